@@ -1,0 +1,149 @@
+version: "2"
+
+run:
+  tests: true
+
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - depguard
+    - errorlint
+    - misspell
+    - nolintlint
+    - revive
+    - unconvert
+    - usestdlibvars
+  settings:
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+    depguard:
+      # Each rule lists the packages of this module that one layer may import.
+      rules:
+        leaves:
+          list-mode: lax
+          files: ["**/internal/ccsid/**", "**/internal/store/**", "!$test"]
+          deny: &module [{pkg: github.com/mqgateway/mqgateway, desc: imports point one way}]
+        mqmd:
+          list-mode: lax
+          files: ["**/mqmd/**", "!$test"]
+          deny: *module
+          allow:
+            - github.com/mqgateway/mqgateway/internal/ccsid
+        rfh2:
+          list-mode: lax
+          files: ["**/rfh2/**", "!$test"]
+          deny: *module
+          allow:
+            - github.com/mqgateway/mqgateway/mqmd
+            - github.com/mqgateway/mqgateway/internal/ccsid
+        jms:
+          list-mode: lax
+          files: ["**/jms/**", "!$test"]
+          deny: *module
+          allow:
+            - github.com/mqgateway/mqgateway/mqmd
+            - github.com/mqgateway/mqgateway/rfh2
+            - github.com/mqgateway/mqgateway/internal/ccsid
+        message-tools:
+          list-mode: lax
+          files: ["**/internal/headers/**", "**/internal/selector/**", "**/internal/msgfile/**", "!$test"]
+          deny: *module
+          allow:
+            - github.com/mqgateway/mqgateway/jms
+            - github.com/mqgateway/mqgateway/mqmd
+            - github.com/mqgateway/mqgateway/rfh2
+            - github.com/mqgateway/mqgateway/internal/ccsid
+        transportmap:
+          list-mode: lax
+          files: ["**/transportmap/**", "!$test"]
+          deny: *module
+          allow:
+            - github.com/mqgateway/mqgateway/jms
+            - github.com/mqgateway/mqgateway/mqmd
+            - github.com/mqgateway/mqgateway/rfh2
+            - github.com/mqgateway/mqgateway/internal/ccsid
+            - github.com/mqgateway/mqgateway/internal/headers
+        engine:
+          list-mode: lax
+          files: ["**/internal/engine/**", "!$test"]
+          deny: *module
+          allow:
+            - github.com/mqgateway/mqgateway/internal/store
+        dispatch:
+          list-mode: lax
+          files: ["**/internal/dispatch/**", "!$test"]
+          deny: *module
+          allow:
+            - github.com/mqgateway/mqgateway/transportmap
+            - github.com/mqgateway/mqgateway/jms
+            - github.com/mqgateway/mqgateway/mqmd
+            - github.com/mqgateway/mqgateway/rfh2
+            - github.com/mqgateway/mqgateway/internal/engine
+            - github.com/mqgateway/mqgateway/internal/selector
+        broker:
+          list-mode: lax
+          files: ["**/broker/**", "!$test"]
+          deny: *module
+          allow:
+            - github.com/mqgateway/mqgateway/transportmap
+            - github.com/mqgateway/mqgateway/jms
+            - github.com/mqgateway/mqgateway/mqmd
+            - github.com/mqgateway/mqgateway/internal/dispatch
+            - github.com/mqgateway/mqgateway/internal/engine
+            - github.com/mqgateway/mqgateway/internal/store
+        mqsim:
+          list-mode: lax
+          files: ["**/mqsim/**", "!$test"]
+          deny: *module
+          allow:
+            - github.com/mqgateway/mqgateway/mqmd
+            - github.com/mqgateway/mqgateway/rfh2
+            - github.com/mqgateway/mqgateway/internal/simwire
+        drivers:
+          list-mode: lax
+          files: ["**/internal/driver/**", "!$test"]
+          deny: *module
+          allow:
+            - github.com/mqgateway/mqgateway/jms
+            - github.com/mqgateway/mqgateway/mqmd
+            - github.com/mqgateway/mqgateway/rfh2
+            - github.com/mqgateway/mqgateway/internal/driver
+            - github.com/mqgateway/mqgateway/internal/headers
+            - github.com/mqgateway/mqgateway/internal/simwire
+        bridge:
+          list-mode: lax
+          files: ["**/bridge/**", "!$test"]
+          deny: *module
+          allow:
+            - github.com/mqgateway/mqgateway/broker
+            - github.com/mqgateway/mqgateway/transportmap
+            - github.com/mqgateway/mqgateway/jms
+            - github.com/mqgateway/mqgateway/mqmd
+            - github.com/mqgateway/mqgateway/internal/dispatch
+            - github.com/mqgateway/mqgateway/internal/driver
+            - github.com/mqgateway/mqgateway/internal/engine
+        protocols:
+          list-mode: lax
+          files: ["**/internal/stomp/**", "**/internal/httpapi/**", "!$test"]
+          deny: *module
+          allow:
+            - github.com/mqgateway/mqgateway/broker
+            - github.com/mqgateway/mqgateway/jms
+            - github.com/mqgateway/mqgateway/mqmd
+            - github.com/mqgateway/mqgateway/rfh2
+            - github.com/mqgateway/mqgateway/internal/headers
+        commands:
+          list-mode: lax
+          files: ["**/cmd/gateway/**", "!$test"]
+          deny: *module
+          allow:
+            - github.com/mqgateway/mqgateway/internal/app
+  exclusions:
+    presets:
+      - std-error-handling
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

@@ -1,0 +1,58 @@
+// Package testenv gives tests what they need from the machine, or a reason to skip.
+package testenv
+
+import (
+	"os"
+	"path/filepath"
+	"runtime"
+	"testing"
+	"time"
+)
+
+// Missing skips the test because a tool is absent. Where MQGATEWAY_REQUIRE_TOOLS is set, as in
+// CI, it fails the test instead.
+func Missing(t testing.TB, what string) {
+	t.Helper()
+	if os.Getenv("MQGATEWAY_REQUIRE_TOOLS") != "" {
+		t.Fatalf("needs %s", what)
+	}
+	t.Skipf("needs %s", what)
+}
+
+// Root returns the repository's top folder.
+func Root() string {
+	_, file, _, _ := runtime.Caller(0)
+	return filepath.Join(filepath.Dir(file), "..", "..")
+}
+
+// Corpus returns the folder of captured MQ messages, which are not ours to distribute.
+// MQGATEWAY_CORPUS overrides where it is looked for.
+func Corpus(t testing.TB) string {
+	t.Helper()
+	dir := os.Getenv("MQGATEWAY_CORPUS")
+	if dir == "" {
+		dir = filepath.Join(Root(), "..", "shared", "corpus")
+	}
+	if _, err := os.Stat(dir); err != nil {
+		t.Skipf("no corpus of captured messages (set MQGATEWAY_CORPUS): %v", err)
+	}
+	return dir
+}
+
+// Patience bounds every wait in a test. It is long because a passing test never uses it up.
+const Patience = 60 * time.Second
+
+// Eventually waits until cond holds.
+func Eventually(t testing.TB, what string, cond func() bool) {
+	t.Helper()
+	deadline := time.After(Patience)
+	poll := time.NewTicker(5 * time.Millisecond)
+	defer poll.Stop()
+	for !cond() {
+		select {
+		case <-poll.C:
+		case <-deadline:
+			t.Fatalf("gave up waiting until %s", what)
+		}
+	}
+}

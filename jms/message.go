@@ -1,0 +1,157 @@
+// Package jms defines the gateway's message, and converts it to and from an MQ descriptor and data.
+package jms
+
+import (
+	"crypto/rand"
+	"time"
+
+	"github.com/mqgateway/mqgateway/mqmd"
+	"github.com/mqgateway/mqgateway/rfh2"
+)
+
+// Message is a message as applications see it. A sender sets what it cares about, and the
+// gateway settles the rest from its configuration.
+type Message struct {
+	// Set by the gateway.
+	ID            mqmd.ID
+	Timestamp     time.Time
+	Destination   Address // where the message was delivered, or is bound
+	Source        string  // the foreign queue or subject that it came from
+	DeliveryCount int     // 1 on the first delivery
+
+	CorrelationID string // text of any length, or "ID:" and hex digits
+	Type          string
+	Priority      Optional[mqmd.Priority] // 0 to 9
+	Reliability   Reliability
+	ReplyTo       Address
+
+	TimeToLive       Optional[time.Duration] // time to be received; 0 is for ever
+	Expiration       time.Time               // the same as a deadline; zero is never
+	TimeToReachQueue time.Duration           // 0 is no limit
+
+	Reports  Reports
+	ReportTo Address       // ReplyTo if zero
+	Feedback mqmd.Feedback // marks a report
+
+	Journal    bool           // keep a copy on SYSTEM.JOURNAL
+	DeadLetter Optional[bool] // true keeps an expired message, false discards an undeliverable one
+	DedupeID   string
+
+	// Why and from where the message was set aside.
+	ExceptionReason     string
+	OriginalDestination Address
+
+	Properties  Properties
+	ContentType string
+	Kind        BodyKind
+	Body        []byte // UTF-8 for text, map and stream bodies
+
+	MQ     MQFields
+	Origin *Origin // nil unless the message came from MQ
+}
+
+// NewID returns a random message id.
+func NewID() mqmd.ID {
+	var id mqmd.ID
+	rand.Read(id[:])
+	return id
+}
+
+// Reports holds the level asked for each report, indexed by [mqmd.ReportKind].
+type Reports [4]Optional[mqmd.ReportLevel]
+
+// BodyKind is the JMS type of a body.
+type BodyKind uint8
+
+// The body kinds. The zero value leaves it to the content: a text ContentType or, with none,
+// valid UTF-8 makes a text body, and anything else bytes.
+const (
+	KindAuto BodyKind = iota
+	KindText
+	KindBytes
+	KindMap
+	KindStream
+	KindObject
+	KindNone
+)
+
+// Property is an application property.
+type Property struct {
+	Name  string
+	Value rfh2.Value
+}
+
+// Properties is a list of properties in their sender's order.
+type Properties []Property
+
+// Get returns the value of the named property. Names are case-sensitive.
+func (ps Properties) Get(name string) (rfh2.Value, bool) {
+	for _, p := range ps {
+		if p.Name == name {
+			return p.Value, true
+		}
+	}
+	return rfh2.Value{}, false
+}
+
+// Set adds or replaces the named property.
+func (ps *Properties) Set(name string, v rfh2.Value) {
+	for i, p := range *ps {
+		if p.Name == name {
+			(*ps)[i].Value = v
+			return
+		}
+	}
+	*ps = append(*ps, Property{name, v})
+}
+
+// Origin is a message as it came from MQ. It lets the message return there byte for byte.
+type Origin struct {
+	mqmd.Message
+	Body   BodyMode // how the body was read
+	Opaque bool     // the data could not be decoded, and is the body, whole
+}
+
+// BodyMode overrides the choice between a text and a bytes body.
+type BodyMode uint8
+
+// The body modes.
+const (
+	BodyAuto BodyMode = iota
+	BodyText
+	BodyBytes
+)
+
+// MQFields holds explicit choices about how a message is put to MQ. Each one that is set
+// overrides what the rest of the message implies.
+type MQFields struct {
+	IncludeRFH2 Optional[bool]
+	Body        Optional[BodyMode]
+
+	Report      Optional[mqmd.Report] // options other than the four kinds in [Reports]
+	MsgType     Optional[mqmd.MsgType]
+	Encoding    Optional[mqmd.Encoding]
+	CCSID       Optional[mqmd.CCSID]
+	Format      Optional[mqmd.Format] // of the body
+	Priority    Optional[mqmd.Priority]
+	Persistence Optional[mqmd.Persistence]
+	MsgID       Optional[mqmd.ID]
+	CorrelID    Optional[mqmd.ID]
+	ReplyToQ    Optional[string]
+	ReplyToQMgr Optional[string]
+
+	UserIdentifier   Optional[string]
+	AccountingToken  Optional[mqmd.AccountingToken]
+	ApplIdentityData Optional[string]
+	PutApplType      Optional[mqmd.ApplType]
+	PutApplName      Optional[string]
+	PutDate          Optional[string]
+	PutTime          Optional[string]
+	ApplOriginData   Optional[string]
+
+	GroupID        Optional[mqmd.ID]
+	MsgSeqNumber   Optional[int32]
+	Offset         Optional[int32]
+	MsgFlags       Optional[mqmd.MsgFlags]
+	OriginalLength Optional[int32]
+}

@@ -1,0 +1,2 @@
+// Package mqmd reads and writes IBM MQ's message descriptor and fixed headers.
+package mqmd

@@ -1,0 +1,111 @@
+// Package rfh2 reads and writes IBM MQ's MQRFH2 header and its folders.
+package rfh2
+
+import (
+	"encoding/hex"
+	"fmt"
+	"strconv"
+)
+
+// Type is the type of a value, spelled as in a dt attribute.
+type Type string
+
+// The value types.
+const (
+	TypeString  Type = "string"
+	TypeBool    Type = "boolean"
+	TypeInt8    Type = "i1"
+	TypeInt16   Type = "i2"
+	TypeInt32   Type = "i4"
+	TypeInt64   Type = "i8"
+	TypeFloat32 Type = "r4"
+	TypeFloat64 Type = "r8"
+	TypeBytes   Type = "bin.hex"
+	TypeNull    Type = "null" // not a dt: written as xsi:nil
+)
+
+// Value is a typed property value. The zero Value is the empty string.
+type Value struct {
+	typ  Type // empty for a string
+	text string
+}
+
+// String returns a string value.
+func String(s string) Value { return Value{text: s} }
+
+// Bool returns a boolean value.
+func Bool(b bool) Value { return Value{TypeBool, strconv.FormatBool(b)} }
+
+// Int32 returns an i4 value.
+func Int32(n int32) Value { return Value{TypeInt32, strconv.Itoa(int(n))} }
+
+// Int64 returns an i8 value.
+func Int64(n int64) Value { return Value{TypeInt64, strconv.FormatInt(n, 10)} }
+
+// Float64 returns an r8 value.
+func Float64(f float64) Value { return Value{TypeFloat64, strconv.FormatFloat(f, 'g', -1, 64)} }
+
+// Null returns the null value.
+func Null() Value { return Value{typ: TypeNull} }
+
+var bitSize = map[Type]int{TypeInt8: 8, TypeInt16: 16, TypeInt32: 32, TypeInt64: 64, TypeFloat32: 32, TypeFloat64: 64}
+
+// ParseValue reads text as a value of type t. ParseValue(v.Type(), v.String()) returns v.
+func ParseValue(t Type, text string) (Value, error) {
+	var err error
+	switch t {
+	case TypeString:
+		return String(text), nil
+	case TypeNull:
+		return Null(), nil
+	case TypeBool:
+		var b bool
+		if b, err = strconv.ParseBool(text); err == nil {
+			return Bool(b), nil
+		}
+	case TypeInt8, TypeInt16, TypeInt32, TypeInt64:
+		_, err = strconv.ParseInt(text, 10, bitSize[t])
+	case TypeFloat32, TypeFloat64:
+		_, err = strconv.ParseFloat(text, bitSize[t])
+	case TypeBytes:
+		_, err = hex.DecodeString(text)
+	default:
+		return Value{}, fmt.Errorf("unknown type %q", t)
+	}
+	if err != nil {
+		return Value{}, fmt.Errorf("%q is not a value of type %s", text, t)
+	}
+	return Value{t, text}, nil
+}
+
+// Type returns the type of v.
+func (v Value) Type() Type {
+	if v.typ == "" {
+		return TypeString
+	}
+	return v.typ
+}
+
+// String returns v as applications see it: booleans are true or false, and null is empty.
+func (v Value) String() string { return v.text }
+
+// Bool returns v's value if it is a boolean.
+func (v Value) Bool() (b, ok bool) { return v.typ == TypeBool && v.text == "true", v.typ == TypeBool }
+
+// Int returns v's value if it is an integer of any size.
+func (v Value) Int() (int64, bool) {
+	if v.typ != TypeInt8 && v.typ != TypeInt16 && v.typ != TypeInt32 && v.typ != TypeInt64 {
+		return 0, false
+	}
+	n, err := strconv.ParseInt(v.text, 10, 64)
+	return n, err == nil
+}
+
+// Float returns v's value if it is an r4 or r8.
+func (v Value) Float() (float64, bool) {
+	if v.typ != TypeFloat32 && v.typ != TypeFloat64 {
+		return 0, false
+	}
+	f, err := strconv.ParseFloat(v.text, 64)
+	return f, err == nil
+}
