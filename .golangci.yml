@@ -25,6 +25,8 @@ linters:
           list-mode: lax
           files: ["**/internal/ccsid/**", "**/internal/store/**", "!$test"]
           deny: &module [{pkg: github.com/mqgateway/mqgateway, desc: imports point one way}]
+          allow:
+            - github.com/mqgateway/mqgateway/internal/store
         mqmd:
           list-mode: lax
           files: ["**/mqmd/**", "!$test"]
