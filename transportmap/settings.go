@@ -1,0 +1,137 @@
+package transportmap
+
+import (
+	"time"
+
+	"github.com/mqgateway/mqgateway/jms"
+	"github.com/mqgateway/mqgateway/mqmd"
+	"github.com/mqgateway/mqgateway/rfh2"
+)
+
+// Settings is the part of a configuration that describes destinations. Its fields mirror the
+// keys of the configuration file, and addresses are in their written form.
+type Settings struct {
+	Queues    map[string]Queue
+	Aliases   map[string]Alias
+	Buses     map[string]Bus // foreign_buses
+	Maps      []Map          // transport_maps; the first that matches applies
+	Producers map[string]Producer
+
+	// Locate, if set, says where the setting at a path was written, for problems and
+	// explanations. For a path that was not written it gives the nearest parent that was.
+	// It is called only during [Compile].
+	Locate func(Path) Position
+}
+
+// Options are the settings that queues, aliases, foreign destinations and a bus's defaults share.
+// One that is unset falls to the next layer.
+type Options struct {
+	DefaultPriority                jms.Optional[mqmd.Priority] // built in: 4
+	DefaultReliability             jms.Reliability             // built in: the maximum
+	MaxReliability                 jms.Reliability             // built in: assured persistent
+	ProducerMayOverrideReliability jms.Optional[bool]          // built in: true
+	SendAllowed                    jms.Optional[bool]          // built in: true
+	IncludeRFH2                    jms.Optional[bool]          // built in: true
+	Body                           jms.Optional[jms.BodyMode]  // built in: auto
+	Context                        map[string]string           // for expressions; merged key by key
+	ReplyVia                       string                      // the destination that replies pass through
+	Transport                      Fields                      // MQMD defaults, by [MQMDKeys]
+	Stream                         string                      // the JetStream stream, on a NATS bus
+
+	MaxDepth             jms.Optional[int]           // built in: 0, no limit
+	MaxBytes             jms.Optional[int64]         // built in: 0, no limit
+	MaxFailedDeliveries  jms.Optional[int]           // built in: 5; 0 is no limit
+	RedeliveryDelay      jms.Optional[time.Duration] // built in: 500ms
+	ExceptionDestination string                      // a local queue; built in: SYSTEM.EXCEPTION
+}
+
+// Queue is a local queue.
+type Queue struct {
+	Options
+	Transactional bool   // deliver in commit order, whatever the priority
+	MQQueuePoint  string // the MQ queue, QUEUE@BUS, that holds this queue's messages
+}
+
+// Alias is another name for a destination, with settings that override the target's.
+type Alias struct {
+	Options
+	Target string
+}
+
+// Driver is the kind of link to a foreign bus.
+type Driver string
+
+// The drivers.
+const (
+	DriverMQI   Driver = "mqi"
+	DriverREST  Driver = "rest"
+	DriverSim   Driver = "sim"
+	DriverNATS  Driver = "nats"
+	DriverSTOMP Driver = "stomp"
+)
+
+// IsMQ reports whether d links to a queue manager.
+func (d Driver) IsMQ() bool { return d == DriverMQI || d == DriverREST || d == DriverSim }
+
+// Bus is a foreign bus. Its first four fields are written under the key link.
+type Bus struct {
+	Driver       Driver
+	QueueManager string
+	ReturnQueue  string
+	SyncQueue    string
+
+	DestinationDefaults Options
+	Transport           Fields             // MQMD defaults for every put, by [MQMDKeys]
+	Destinations        map[string]Options // by QUEUE, QUEUE@QMGR or topic:STRING
+	Inbound             []InboundRule      // for each source, the first that matches applies
+}
+
+// InboundRule routes messages that arrive from a foreign bus.
+type InboundRule struct {
+	Source
+	When string // an expression; empty matches every message
+	To   string
+}
+
+// Source is a foreign queue, topic or subject that the gateway reads.
+type Source struct {
+	From string // QUEUE or topic:STRING, or a NATS subject
+
+	// On a NATS bus only.
+	QueueGroup string
+	Stream     string
+	Durable    string
+}
+
+// Map is a transport map: values that override all others on the messages that it matches.
+type Map struct {
+	Name        string
+	Destination string // `*` is any text; tried on the name sent to and those that it resolves to
+	When        string // an expression; empty matches every message
+	MQMD        Fields // by [MQMDKeys]
+	JMS         Fields // by [JMSKeys]
+	Properties  Fields // by property name
+	IncludeRFH2 jms.Optional[bool]
+}
+
+// Producer is a profile of defaults, which fill what a sender leaves unset.
+type Producer struct {
+	Headers    map[string]string // by [ProducerKeys]; written directly under the profile's name
+	Properties Fields            // by property name
+}
+
+// Fields holds values by key. A dot in one of the [MQMDKeys] stands for nesting: "report.coa".
+type Fields map[string]Value
+
+// Value is a literal, written as in a configuration file, or an expression.
+type Value struct {
+	Text string
+	Expr string    // used if not empty
+	Type rfh2.Type // for a property; if empty, a literal is a string and a result keeps its own type
+}
+
+// Literal returns the value that is always text.
+func Literal(text string) Value { return Value{Text: text} }
+
+// Expr returns the value that an expression works out for each message.
+func Expr(source string) Value { return Value{Expr: source} }
