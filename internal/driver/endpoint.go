@@ -1,0 +1,69 @@
+package driver
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"fmt"
+	"os"
+)
+
+// Endpoint says where and how to connect.
+type Endpoint struct {
+	Address        string // host:port
+	QueueManager   string // empty, or starting with *, accepts any; otherwise another gives 2058
+	Channel        string
+	User           string
+	Password       string
+	TLS            *TLS // nil for plain TCP
+	MaxMessageSize int  // the client's end of the channel; 0 for MQ's ceiling of 100 MiB
+}
+
+// TLS holds a link's TLS settings. A driver refuses those that it cannot honour.
+type TLS struct {
+	// For drivers written in Go. The files are PEM.
+	CAFile             string
+	CertFile           string
+	KeyFile            string
+	InsecureSkipVerify bool
+
+	// For IBM's client.
+	KeyRepository         string
+	KeyRepositoryPassword string
+	CipherSpec            string
+	CertificateLabel      string
+	PeerName              string
+}
+
+// ClientConfig loads the settings for a driver written in Go.
+func (t *TLS) ClientConfig() (*tls.Config, error) {
+	for _, s := range []struct{ name, value string }{
+		{"key repository", t.KeyRepository},
+		{"key repository password", t.KeyRepositoryPassword},
+		{"cipher spec", t.CipherSpec},
+		{"certificate label", t.CertificateLabel},
+		{"peer name", t.PeerName},
+	} {
+		if s.value != "" {
+			return nil, fmt.Errorf("only the mqi driver can use a TLS %s", s.name)
+		}
+	}
+	config := &tls.Config{InsecureSkipVerify: t.InsecureSkipVerify}
+	if t.CAFile != "" {
+		pem, err := os.ReadFile(t.CAFile)
+		if err != nil {
+			return nil, fmt.Errorf("read ca_file: %w", err)
+		}
+		config.RootCAs = x509.NewCertPool()
+		if !config.RootCAs.AppendCertsFromPEM(pem) {
+			return nil, fmt.Errorf("ca_file %s holds no PEM certificate", t.CAFile)
+		}
+	}
+	if t.CertFile != "" || t.KeyFile != "" {
+		cert, err := tls.LoadX509KeyPair(t.CertFile, t.KeyFile)
+		if err != nil {
+			return nil, fmt.Errorf("load cert_file and key_file: %w", err)
+		}
+		config.Certificates = []tls.Certificate{cert}
+	}
+	return config, nil
+}
