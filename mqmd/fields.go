@@ -71,6 +71,9 @@ const (
 	FormatDeadLetter Format = "MQDEAD"
 	FormatTransmit   Format = "MQXMIT"
 	FormatExtension  Format = "MQHMDE"
+	FormatRFH        Format = "MQHRF"
+	FormatCICS       Format = "MQCICS"
+	FormatIMS        Format = "MQIMS"
 )
 
 // Priority runs from 0, the lowest, to 9.
