@@ -3,10 +3,10 @@ package jms
 
 import (
 	"crypto/rand"
+	"slices"
 	"time"
 
 	"github.com/mqgateway/mqgateway/mqmd"
-	"github.com/mqgateway/mqgateway/rfh2"
 )
 
 // Message is a message as applications see it. A sender sets what it cares about, and the
@@ -50,6 +50,14 @@ type Message struct {
 	Origin *Origin // nil unless the message came from MQ
 }
 
+// Clone returns a copy of m with Properties of its own. It shares Body and Origin, which are never
+// changed in place.
+func (m *Message) Clone() *Message {
+	c := *m
+	c.Properties = slices.Clone(m.Properties)
+	return &c
+}
+
 // NewID returns a random message id.
 func NewID() mqmd.ID {
 	var id mqmd.ID
@@ -59,51 +67,6 @@ func NewID() mqmd.ID {
 
 // Reports holds the level asked for each report, indexed by [mqmd.ReportKind].
 type Reports [4]Optional[mqmd.ReportLevel]
-
-// BodyKind is the JMS type of a body.
-type BodyKind uint8
-
-// The body kinds. The zero value leaves it to the content: a text ContentType or, with none,
-// valid UTF-8 makes a text body, and anything else bytes.
-const (
-	KindAuto BodyKind = iota
-	KindText
-	KindBytes
-	KindMap
-	KindStream
-	KindObject
-	KindNone
-)
-
-// Property is an application property.
-type Property struct {
-	Name  string
-	Value rfh2.Value
-}
-
-// Properties is a list of properties in their sender's order.
-type Properties []Property
-
-// Get returns the value of the named property. Names are case-sensitive.
-func (ps Properties) Get(name string) (rfh2.Value, bool) {
-	for _, p := range ps {
-		if p.Name == name {
-			return p.Value, true
-		}
-	}
-	return rfh2.Value{}, false
-}
-
-// Set adds or replaces the named property.
-func (ps *Properties) Set(name string, v rfh2.Value) {
-	for i, p := range *ps {
-		if p.Name == name {
-			(*ps)[i].Value = v
-			return
-		}
-	}
-	*ps = append(*ps, Property{name, v})
-}
 
 // Origin is a message as it came from MQ. It lets the message return there byte for byte.
 type Origin struct {

@@ -1,5 +1,10 @@
 package jms
 
+import (
+	"fmt"
+	"strings"
+)
+
 // Reliability says what a message survives. Greater is stronger, and zero is unset.
 type Reliability uint8
 
@@ -27,3 +32,17 @@ func (r Reliability) String() string {
 
 // Persistent reports whether r is one of the two reliabilities that are written to disk.
 func (r Reliability) Persistent() bool { return r >= ReliablePersistent }
+
+var withoutSeparators = strings.NewReplacer("-", "", "_", "", " ", "")
+
+// ParseReliability reads the name of a reliability. Letter case, spaces, hyphens and underscores
+// do not count.
+func ParseReliability(s string) (Reliability, error) {
+	folded := withoutSeparators.Replace(s)
+	for r := AssuredPersistent; r >= BestEffortNonpersistent; r-- {
+		if s == r.String() || strings.EqualFold(folded, withoutSeparators.Replace(r.String())) {
+			return r, nil
+		}
+	}
+	return 0, fmt.Errorf("%q is not one of %s", s, strings.Join(reliabilityNames[1:], ", "))
+}

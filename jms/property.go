@@ -1,0 +1,36 @@
+package jms
+
+import "github.com/mqgateway/mqgateway/rfh2"
+
+// Property is an application property.
+type Property struct {
+	Name  string
+	Value rfh2.Value
+}
+
+// Properties is a list of properties in their sender's order.
+type Properties []Property
+
+// Get returns the value of the named property. Names are case-sensitive.
+func (ps Properties) Get(name string) (rfh2.Value, bool) {
+	for _, p := range ps {
+		if p.Name == name {
+			return p.Value, true
+		}
+	}
+	return rfh2.Value{}, false
+}
+
+// Set adds or replaces the named property.
+func (ps *Properties) Set(name string, v rfh2.Value) {
+	for i, p := range *ps {
+		if p.Name == name {
+			(*ps)[i].Value = v
+			return
+		}
+	}
+	*ps = append(*ps, Property{name, v})
+}
+
+// Property returns an application property.
+func (m *Message) Property(name string) (rfh2.Value, bool) { return m.Properties.Get(name) }
