@@ -1,10 +1,12 @@
-// Package rfh2 reads and writes IBM MQ's MQRFH2 header and its folders.
 package rfh2
 
 import (
 	"encoding/hex"
 	"fmt"
+	"math"
 	"strconv"
+	"strings"
+	"unicode/utf8"
 )
 
 // Type is the type of a value, spelled as in a dt attribute.
@@ -21,6 +23,7 @@ const (
 	TypeFloat32 Type = "r4"
 	TypeFloat64 Type = "r8"
 	TypeBytes   Type = "bin.hex"
+	TypeChar    Type = "char" // only in map and stream bodies
 	TypeNull    Type = "null" // not a dt: written as xsi:nil
 )
 
@@ -36,14 +39,37 @@ func String(s string) Value { return Value{text: s} }
 // Bool returns a boolean value.
 func Bool(b bool) Value { return Value{TypeBool, strconv.FormatBool(b)} }
 
+// Int8 returns an i1 value.
+func Int8(n int8) Value { return Value{TypeInt8, strconv.Itoa(int(n))} }
+
+// Int16 returns an i2 value.
+func Int16(n int16) Value { return Value{TypeInt16, strconv.Itoa(int(n))} }
+
 // Int32 returns an i4 value.
 func Int32(n int32) Value { return Value{TypeInt32, strconv.Itoa(int(n))} }
 
 // Int64 returns an i8 value.
 func Int64(n int64) Value { return Value{TypeInt64, strconv.FormatInt(n, 10)} }
 
+// Float32 returns an r4 value.
+func Float32(f float32) Value { return Value{TypeFloat32, formatFloat(float64(f), 32)} }
+
 // Float64 returns an r8 value.
-func Float64(f float64) Value { return Value{TypeFloat64, strconv.FormatFloat(f, 'g', -1, 64)} }
+func Float64(f float64) Value { return Value{TypeFloat64, formatFloat(f, 64)} }
+
+// formatFloat spells the infinities as Java reads them.
+func formatFloat(f float64, bits int) string {
+	switch {
+	case math.IsInf(f, 1):
+		return "Infinity"
+	case math.IsInf(f, -1):
+		return "-Infinity"
+	}
+	return strconv.FormatFloat(f, 'g', -1, bits)
+}
+
+// Bytes returns a bin.hex value.
+func Bytes(b []byte) Value { return Value{TypeBytes, strings.ToUpper(hex.EncodeToString(b))} }
 
 // Null returns the null value.
 func Null() Value { return Value{typ: TypeNull} }
@@ -66,14 +92,22 @@ func ParseValue(t Type, text string) (Value, error) {
 	case TypeInt8, TypeInt16, TypeInt32, TypeInt64:
 		_, err = strconv.ParseInt(text, 10, bitSize[t])
 	case TypeFloat32, TypeFloat64:
-		_, err = strconv.ParseFloat(text, bitSize[t])
+		var f float64
+		// Go reads more than decimals; what only Go reads must not reach MQ.
+		if f, err = strconv.ParseFloat(text, bitSize[t]); err == nil && strings.ContainsAny(text, "xXnN_") {
+			text = formatFloat(f, bitSize[t])
+		}
+	case TypeChar:
+		if utf8.RuneCountInString(text) != 1 {
+			err = strconv.ErrSyntax
+		}
 	case TypeBytes:
 		_, err = hex.DecodeString(text)
 	default:
-		return Value{}, fmt.Errorf("unknown type %q", t)
+		return Value{}, fmt.Errorf("unknown type %.40q", t)
 	}
 	if err != nil {
-		return Value{}, fmt.Errorf("%q is not a value of type %s", text, t)
+		return Value{}, fmt.Errorf("%.40q is not a value of type %s", text, t)
 	}
 	return Value{t, text}, nil
 }
@@ -109,3 +143,15 @@ func (v Value) Float() (float64, bool) {
 	f, err := strconv.ParseFloat(v.text, 64)
 	return f, err == nil
 }
+
+// Bytes returns v's value if it is a bin.hex.
+func (v Value) Bytes() ([]byte, bool) {
+	if v.typ != TypeBytes {
+		return nil, false
+	}
+	b, err := hex.DecodeString(v.text)
+	return b, err == nil
+}
+
+// Equal reports whether v and w have the same type and text, as == does.
+func (v Value) Equal(w Value) bool { return v == w }

@@ -1,0 +1,151 @@
+package rfh2
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/mqgateway/mqgateway/mqmd"
+)
+
+var (
+	errLongName = fmt.Errorf("a name is %w of %d characters", mqmd.ErrLimit, MaxNameLength)
+	errTooDeep  = fmt.Errorf("groups are nested %w of %d deep", mqmd.ErrLimit, MaxDepth)
+	errBadName  = errors.New("a name is a letter or _, then letters, digits, _, - and dots")
+	errNotUTF8  = errors.New("the text is not valid UTF-8")
+	errNUL      = errors.New("the value holds a NUL, which can end a folder")
+)
+
+func tooMany(limit int) error { return fmt.Errorf("%w of %d elements", mqmd.ErrLimit, limit) }
+
+func nameTooLong(name string) bool {
+	return len(name) > MaxNameLength && utf8.RuneCountInString(name) > MaxNameLength
+}
+
+// ValidName reports whether MQ allows name for a folder or an element.
+func ValidName(name string) bool {
+	for i, r := range name {
+		if r != '_' && !unicode.IsLetter(r) && (i == 0 || r != '-' && r != '.' && !unicode.IsDigit(r)) {
+			return false
+		}
+	}
+	return name != "" && !nameTooLong(name)
+}
+
+// An encoder appends the XML of folders in UTF-8, and keeps its first failure.
+type encoder struct {
+	buf    []byte
+	err    error
+	folder string
+	count  int // elements in this folder
+}
+
+func (e *encoder) fail(name string, err error) {
+	if e.err == nil {
+		e.err = fmt.Errorf("folder %.40s: element %.40q: %w", e.folder, name, err)
+	}
+}
+
+func (e *encoder) write(parts ...string) {
+	for _, s := range parts {
+		e.buf = append(e.buf, s...)
+	}
+}
+
+func (e *encoder) begin(folder string) {
+	e.folder, e.count = folder, 0
+	if !ValidName(folder) && e.err == nil {
+		e.err = fmt.Errorf("folder %.40q: %w", folder, errBadName)
+	}
+	e.write("<", folder, ">")
+}
+
+func (e *encoder) end() { e.write("</", e.folder, ">") }
+
+// open writes a start tag up to its attributes.
+func (e *encoder) open(name string) {
+	switch e.count++; {
+	case e.count > MaxElements:
+		e.fail(name, tooMany(MaxElements))
+	case nameTooLong(name):
+		e.fail(name, errLongName)
+	case !ValidName(name):
+		e.fail(name, errBadName)
+	}
+	e.write("<", name)
+}
+
+func (e *encoder) element(el Element, depth int) {
+	if depth > MaxDepth {
+		e.fail(el.Name, errTooDeep)
+	}
+	if e.err != nil {
+		return
+	}
+	e.open(el.Name)
+	if len(el.Children) == 0 {
+		e.check(el.Name, el.Value.text)
+		if el.Value.typ == TypeChar { // not a type of folders
+			el.Value.typ = ""
+		}
+		e.buf = appendValue(e.buf, el.Value)
+	} else {
+		e.write(">")
+		for _, child := range el.Children {
+			e.element(child, depth+1)
+		}
+	}
+	e.write("</", el.Name, ">")
+}
+
+func (e *encoder) check(name, text string) {
+	if !utf8.ValidString(text) {
+		e.fail(name, errNotUTF8)
+	} else if strings.IndexByte(text, 0) >= 0 {
+		e.fail(name, errNUL)
+	}
+}
+
+// appendValue appends the rest of a start tag, and the text.
+func appendValue(dst []byte, v Value) []byte {
+	switch v.typ {
+	case "":
+		return appendEscaped(append(dst, '>'), v.text, false)
+	case TypeNull:
+		return append(dst, " xsi:nil='true'>"...)
+	}
+	dst = append(append(append(dst, " dt='"...), v.typ...), "'>"...)
+	switch b, isBool := v.Bool(); {
+	case b:
+		return append(dst, '1')
+	case isBool:
+		return append(dst, '0')
+	}
+	return appendEscaped(dst, v.text, false)
+}
+
+func appendEscaped(dst []byte, s string, quotes bool) []byte {
+	done := 0
+	for i := range len(s) {
+		var entity string
+		switch c := s[i]; {
+		case c == '<':
+			entity = "&lt;"
+		case c == '>':
+			entity = "&gt;"
+		case c == '&':
+			entity = "&amp;"
+		case c == '"' && quotes:
+			entity = "&quot;"
+		case c == '\'' && quotes:
+			entity = "&apos;"
+		default:
+			continue
+		}
+		dst = append(append(dst, s[done:i]...), entity...)
+		done = i + 1
+	}
+	return append(dst, s[done:]...)
+}
