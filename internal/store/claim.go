@@ -1,0 +1,94 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+// claimAttempts bounds the race against an owner that is still appending.
+const claimAttempts = 100
+
+// claim makes the caller the owner. The log works until life ends; its writes, until writable does.
+func (s *stream) claim(ctx, life, writable context.Context) (*streamLog, error) {
+	ctx, release := within(ctx, writable)
+	defer release()
+	for attempt := 1; ; attempt++ {
+		l, err := s.tryClaim(ctx, life, writable)
+		if err == nil {
+			return l, nil
+		}
+		if !errors.Is(err, ErrFenced) || attempt == claimAttempts {
+			return nil, blame(ctx, err)
+		}
+	}
+}
+
+// tryClaim checks the log's end before it writes, because a claim would cover up a loss there.
+func (s *stream) tryClaim(ctx, life, writable context.Context) (*streamLog, error) {
+	handle, state, err := s.state(ctx)
+	if err != nil {
+		return nil, err
+	}
+	last := Seq(state.LastSeq)
+	tip := s.host.confirmed(last)
+	end, err := s.lastFrame(ctx, handle, state)
+	if err != nil {
+		return nil, err
+	}
+	if end.seq < tip {
+		if _, now, err := s.state(ctx); err != nil {
+			return nil, err
+		} else if now.LastSeq != state.LastSeq {
+			return nil, ErrFenced // not a loss: another owner has moved on since we looked
+		}
+		return nil, fmt.Errorf("%w: at its end, %s; %s", ErrDamaged, missing(end.seq+1, tip), s.host.remedy(true))
+	}
+	claim := newClaim(last+1, end.floor, end.seq)
+	if end.seq == 0 {
+		claim.floor = claim.seq
+	}
+	if err := s.put(ctx, claim.seq, claim.encode(nil, &gather{parts: [][]byte{claim.data}})); err != nil {
+		return nil, err
+	}
+	return newStreamLog(life, writable, s, handle, claim, Seq(state.FirstSeq)), nil
+}
+
+// lastFrame returns the newest frame that can be read, or the zero frame. JetStream may count a
+// frame whose write was cut short.
+func (s *stream) lastFrame(ctx context.Context, handle jetstream.Stream, state jetstream.StreamState) (frame, error) {
+	for seq := state.LastSeq; seq >= max(state.FirstSeq, 1); seq-- {
+		if f, err := s.get(ctx, handle, Seq(seq)); !errors.Is(err, errNoFrame) {
+			return f, err
+		}
+	}
+	return frame{}, nil
+}
+
+// within returns a context that also ends when one of the bounds does, with that one's cause.
+func within(ctx context.Context, bounds ...context.Context) (_ context.Context, release func()) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	stops := make([]func() bool, len(bounds))
+	for i, bound := range bounds {
+		if bound.Err() != nil {
+			cancel(context.Cause(bound)) // at once, where AfterFunc would let a call slip through
+		}
+		stops[i] = context.AfterFunc(bound, func() { cancel(context.Cause(bound)) })
+	}
+	return ctx, func() {
+		for _, stop := range stops {
+			stop()
+		}
+		cancel(nil)
+	}
+}
+
+// blame replaces the error of an interrupted call with the reason for the interruption.
+func blame(ctx context.Context, err error) error {
+	if err != nil && ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return err
+}

@@ -1,0 +1,127 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"sync"
+
+	"github.com/rs/zerolog"
+)
+
+const embeddedStream = "ENGINE"
+
+// EmbeddedOptions configures [OpenEmbedded].
+type EmbeddedOptions struct {
+	Dir      string // made if it is missing
+	MaxBytes int64  // what [Log.Room] counts down from; 0 leaves it to the disk
+	Log      zerolog.Logger
+}
+
+// Embedded is an [Opener] for a log in a folder, kept by a NATS server that runs in this process
+// and listens on nothing.
+type Embedded struct {
+	folder *folder
+	log    zerolog.Logger
+
+	mu     sync.Mutex
+	server *natsServer // nil until Open starts it
+	closed bool
+}
+
+// OpenEmbedded locks the folder. The log in it is checked by Open and Replay.
+func OpenEmbedded(ctx context.Context, o EmbeddedOptions) (*Embedded, error) {
+	switch {
+	case ctx.Err() != nil:
+		return nil, ctx.Err()
+	case o.Dir == "":
+		return nil, errors.New("no data folder is given")
+	case o.MaxBytes < 0:
+		return nil, fmt.Errorf("the disk limit of %d bytes is negative", o.MaxBytes)
+	}
+	dir, err := filepath.Abs(o.Dir)
+	if err != nil {
+		return nil, err
+	}
+	folder, err := openFolder(dir, o.MaxBytes, o.Log)
+	if err != nil {
+		return nil, fmt.Errorf("open %s: %w", dir, markNoSpace(err))
+	}
+	return &Embedded{folder: folder, log: o.Log}, nil
+}
+
+// Open claims the log. If a write has failed it first restarts the server, which closes every log
+// opened before.
+func (e *Embedded) Open(ctx context.Context) (Log, error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.closed {
+		return nil, ErrClosed
+	}
+	l, err := e.claim(ctx)
+	if errors.Is(err, ErrNoSpace) {
+		l, err = e.claim(ctx) // this time without the ballast
+	}
+	if err != nil {
+		return nil, fmt.Errorf("open the log: %w", err)
+	}
+	return l, nil
+}
+
+func (e *Embedded) claim(ctx context.Context) (*streamLog, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	if err := e.ensureServer(); err != nil {
+		return nil, markNoSpace(err)
+	}
+	s := &stream{js: e.server.js, name: embeddedStream, host: e.folder}
+	l, err := s.claim(ctx, e.server.life, e.server.writable)
+	if err != nil {
+		if ctx.Err() == nil {
+			e.server.fail(err) // whatever it was, the next try gets a fresh server
+		}
+		return nil, err
+	}
+	if err := e.folder.tip.sync(); err != nil {
+		return nil, errors.Join(markNoSpace(err), l.Close())
+	}
+	return l, nil
+}
+
+func (e *Embedded) ensureServer() (err error) {
+	if e.server != nil {
+		fault := context.Cause(e.server.writable)
+		if fault == nil {
+			return nil
+		}
+		e.log.Warn().Err(fault).Msg("restarting the embedded JetStream server")
+		if errors.Is(fault, ErrNoSpace) {
+			if err := e.folder.releaseBallast(); err != nil {
+				return err
+			}
+		}
+		e.server.stop()
+		e.server = nil
+	}
+	if err := e.folder.makeRoomToStart(); err != nil {
+		return err
+	}
+	e.server, err = startServer(e.folder.dir, e.log)
+	return err
+}
+
+// Close closes every log, stops the server and unlocks the folder.
+func (e *Embedded) Close() error {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.closed {
+		return nil
+	}
+	e.closed = true
+	if e.server != nil {
+		e.server.stop()
+	}
+	return e.folder.close()
+}

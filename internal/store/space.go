@@ -1,0 +1,139 @@
+package store
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/rs/zerolog"
+)
+
+const (
+	// maxReserve lets compaction copy the largest message, with room to spare.
+	maxReserve = 256 << 20
+	// maxBallast is two of JetStream's blocks: it rewrites one to purge part of it.
+	maxBallast = 16 << 20
+
+	remeasureAfter = 100 * time.Millisecond
+	ballastRetry   = time.Minute
+)
+
+// diskSize is what the file system says of itself, in bytes.
+type diskSize struct{ total, free int64 }
+
+func (d diskSize) ballast() int64 { return min(d.total/8, maxBallast) }
+
+// reserve is the part of a capacity that new messages may not use.
+func reserve(capacity int64) int64 { return min(capacity/4, maxReserve) }
+
+// space accounts for the disk. It keeps a ballast file, whose release lets the log work its way
+// out of a disk that something else has filled.
+type space struct {
+	dir, ballastPath string
+	maxBytes         int64
+	log              zerolog.Logger
+
+	mu         sync.Mutex
+	used       int64 // by the stream
+	disk       diskSize
+	measured   time.Time
+	hasBallast bool
+	ballastDue time.Time // the earliest next try
+	closed     bool
+}
+
+func (s *space) room() int64 {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if time.Since(s.measured) > remeasureAfter {
+		s.measure()
+	}
+	room := s.disk.free - reserve(s.disk.total)
+	if !s.hasBallast {
+		room -= s.disk.ballast()
+	}
+	if s.maxBytes > 0 {
+		room = min(room, s.maxBytes-reserve(s.maxBytes)-s.used)
+	}
+	return max(0, room)
+}
+
+func (s *space) grow(bytes int64) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.used += bytes
+	s.disk.free -= bytes
+}
+
+func (s *space) resized(bytes int64) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.used = bytes
+	s.measure()
+}
+
+// measure also lays the ballast, as soon as that leaves the reserve whole.
+func (s *space) measure() {
+	if s.closed {
+		return
+	}
+	s.measured = time.Now()
+	disk, err := measureDisk(s.dir)
+	if err != nil {
+		return // the last figures stand, and a write will show what is wrong
+	}
+	s.disk = disk
+	if s.hasBallast || disk.free < disk.ballast()+reserve(disk.total) || s.measured.Before(s.ballastDue) {
+		return
+	}
+	if err := layBallast(s.ballastPath, disk.ballast()); err != nil {
+		s.log.Warn().Err(err).Msg("cannot set disk space aside for recovery from a full disk")
+		s.ballastDue = s.measured.Add(ballastRetry)
+		return
+	}
+	s.hasBallast = true
+	s.disk.free -= disk.ballast()
+}
+
+func (s *space) releaseBallast() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.hasBallast, s.measured = false, time.Time{}
+	if err := os.Remove(s.ballastPath); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+// close keeps a late call to room from writing to a folder that is no longer ours.
+func (s *space) close() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.closed = true
+}
+
+func layBallast(path string, size int64) error {
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(allocate(f, size), f.Close()); err != nil {
+		return errors.Join(err, os.Remove(path))
+	}
+	return nil
+}
+
+// writeZeros is the slow way to allocate.
+func writeZeros(f *os.File, size int64) error {
+	info, err := f.Stat()
+	if err != nil {
+		return err
+	}
+	zeros := make([]byte, 1<<20)
+	for at := info.Size(); at < size && err == nil; at += int64(len(zeros)) {
+		_, err = f.WriteAt(zeros[:min(int64(len(zeros)), size-at)], at)
+	}
+	return err
+}
