@@ -6,6 +6,8 @@ package driver
 
 import (
 	"context"
+	"fmt"
+	"strings"
 	"time"
 
 	"github.com/mqgateway/mqgateway/mqmd"
@@ -99,6 +101,27 @@ func (o Object) String() string {
 	}
 	return o.Queue
 }
+
+// Validate checks the names. A driver calls it before MQOPEN, since IBM's client cuts a long name
+// short and may then open another queue.
+func (o Object) Validate() error {
+	if o.Topic != "" {
+		if len(o.Topic) > maxTopicLength {
+			return fmt.Errorf("the topic string is longer than %d bytes", maxTopicLength)
+		}
+		return nil
+	}
+	err := mqmd.ValidateName(o.Queue)
+	if err == nil && o.QueueManager != "" {
+		err = mqmd.ValidateName(o.QueueManager)
+	}
+	if prefix := strings.TrimSuffix(o.DynamicName, "*"); err == nil && prefix != "" {
+		err = mqmd.ValidateName(prefix)
+	}
+	return err
+}
+
+const maxTopicLength = 10240
 
 // Access is a set of things to do with an object. Authority for them is checked at Open.
 type Access uint32

@@ -1,0 +1,147 @@
+package simwire
+
+// Completion is an MQ completion code.
+type Completion int32
+
+// MQCC_*.
+const (
+	OK      Completion = 0
+	Warning Completion = 1
+	Failed  Completion = 2
+)
+
+// ObjectType is the kind of object to open.
+type ObjectType int32
+
+// MQOT_*.
+const (
+	ObjectQueue        ObjectType = 1
+	ObjectQueueManager ObjectType = 5
+	ObjectTopic        ObjectType = 8
+)
+
+// Options is a set of MQI option bits.
+type Options uint32
+
+// Has reports whether o has any of the bits.
+func (o Options) Has(bits Options) bool { return o&bits != 0 }
+
+// These have the same value in every verb that takes them.
+const (
+	Syncpoint       Options = 0x2    // put and get
+	NoSyncpoint     Options = 0x4    // put and get
+	FailIfQuiescing Options = 0x2000 // open, put, get and subscribe
+
+	PassIdentityContext Options = 0x100 // this and the next three: open and put
+	PassAllContext      Options = 0x200
+	SetIdentityContext  Options = 0x400
+	SetAllContext       Options = 0x800
+)
+
+// MQOO_*.
+const (
+	OpenInputAsQDef    Options = 0x1
+	OpenInputShared    Options = 0x2
+	OpenInputExclusive Options = 0x4
+	OpenBrowse         Options = 0x8
+	OpenOutput         Options = 0x10
+	OpenInquire        Options = 0x20
+	OpenSet            Options = 0x40
+	OpenSaveAllContext Options = 0x80
+	OpenAlternateUser  Options = 0x1000
+	OpenNoReadAhead    Options = 0x80000
+
+	OpenInput = OpenInputAsQDef | OpenInputShared | OpenInputExclusive
+)
+
+// MQCO_*.
+const (
+	CloseDelete      Options = 0x1
+	CloseDeletePurge Options = 0x2
+	CloseKeepSub     Options = 0x4
+	CloseRemoveSub   Options = 0x8
+)
+
+// MQPMO_*.
+const (
+	PutDefaultContext Options = 0x20
+	PutNewMsgID       Options = 0x40
+	PutNewCorrelID    Options = 0x80
+	PutNoContext      Options = 0x4000
+	PutLogicalOrder   Options = 0x8000
+	PutAsyncResponse  Options = 0x10000
+	PutSyncResponse   Options = 0x20000
+	PutResolveLocalQ  Options = 0x40000
+)
+
+// MQGMO_*.
+const (
+	GetWait                    Options = 0x1
+	GetBrowseFirst             Options = 0x10
+	GetBrowseNext              Options = 0x20
+	GetAcceptTruncated         Options = 0x40
+	GetUnderCursor             Options = 0x100
+	GetBrowseUnderCursor       Options = 0x800
+	GetSyncpointIfPersistent   Options = 0x1000
+	GetConvert                 Options = 0x4000
+	GetLogicalOrder            Options = 0x8000
+	GetCompleteMsg             Options = 0x10000
+	GetPropertiesForceRFH2     Options = 0x2000000
+	GetNoProperties            Options = 0x4000000
+	GetPropertiesCompatibility Options = 0x10000000
+
+	GetBrowse = GetBrowseFirst | GetBrowseNext | GetBrowseUnderCursor
+)
+
+// MQMO_*.
+const (
+	MatchMsgID     Options = 0x1
+	MatchCorrelID  Options = 0x2
+	MatchGroupID   Options = 0x4
+	MatchSeqNumber Options = 0x8
+	MatchOffset    Options = 0x10
+)
+
+// MQSO_*.
+const (
+	SubCreate        Options = 0x2
+	SubResume        Options = 0x4
+	SubDurable       Options = 0x8
+	SubManaged       Options = 0x20
+	SubNewOnly       Options = 0x1000
+	SubWildcardTopic Options = 0x200000
+)
+
+// Selector names an attribute to inquire about.
+type Selector int32
+
+// IsChars reports whether the attribute is text rather than an integer.
+func (s Selector) IsChars() bool { return s > 2000 }
+
+// NameLength is the width of each character attribute.
+const NameLength = 48
+
+// MQIA_* and MQCA_*.
+const (
+	AttrCCSID            Selector = 2
+	AttrDepth            Selector = 3
+	AttrDefPersistence   Selector = 5
+	AttrDefPriority      Selector = 6
+	AttrInhibitGet       Selector = 9
+	AttrInhibitPut       Selector = 10
+	AttrMaxHandles       Selector = 11
+	AttrMaxMsgLength     Selector = 13
+	AttrMaxDepth         Selector = 15
+	AttrOpenInputCount   Selector = 17
+	AttrQueueType        Selector = 20
+	AttrBackoutThreshold Selector = 22
+	AttrMaxUncommitted   Selector = 33
+
+	AttrBaseQueue          Selector = 2002
+	AttrDeadLetterQueue    Selector = 2006
+	AttrQueueManagerName   Selector = 2015
+	AttrQueueName          Selector = 2016
+	AttrRemoteQueueManager Selector = 2017
+	AttrRemoteQueue        Selector = 2018
+	AttrBackoutQueue       Selector = 2019
+)
