@@ -48,8 +48,6 @@ const (
 	OpenInquire        Options = 0x20
 	OpenSet            Options = 0x40
 	OpenSaveAllContext Options = 0x80
-	OpenAlternateUser  Options = 0x1000
-	OpenNoReadAhead    Options = 0x80000
 
 	OpenInput = OpenInputAsQDef | OpenInputShared | OpenInputExclusive
 )
@@ -71,24 +69,25 @@ const (
 	PutLogicalOrder   Options = 0x8000
 	PutAsyncResponse  Options = 0x10000
 	PutSyncResponse   Options = 0x20000
-	PutResolveLocalQ  Options = 0x40000
 )
 
 // MQGMO_*.
 const (
-	GetWait                    Options = 0x1
-	GetBrowseFirst             Options = 0x10
-	GetBrowseNext              Options = 0x20
-	GetAcceptTruncated         Options = 0x40
-	GetUnderCursor             Options = 0x100
-	GetBrowseUnderCursor       Options = 0x800
-	GetSyncpointIfPersistent   Options = 0x1000
-	GetConvert                 Options = 0x4000
-	GetLogicalOrder            Options = 0x8000
-	GetCompleteMsg             Options = 0x10000
-	GetPropertiesForceRFH2     Options = 0x2000000
-	GetNoProperties            Options = 0x4000000
-	GetPropertiesCompatibility Options = 0x10000000
+	GetWait                  Options = 0x1
+	GetBrowseFirst           Options = 0x10
+	GetBrowseNext            Options = 0x20
+	GetAcceptTruncated       Options = 0x40
+	GetUnderCursor           Options = 0x100
+	GetLock                  Options = 0x200
+	GetBrowseUnderCursor     Options = 0x800
+	GetSyncpointIfPersistent Options = 0x1000
+	GetConvert               Options = 0x4000
+	GetLogicalOrder          Options = 0x8000
+	GetCompleteMsg           Options = 0x10000
+	GetAllAvailable          Options = 0x60000 // ALL_MSGS_AVAILABLE and ALL_SEGMENTS_AVAILABLE
+	GetPropertiesForceRFH2   Options = 0x2000000
+	GetNoProperties          Options = 0x4000000
+	GetPropertiesInHandle    Options = 0x8000000
 
 	GetBrowse = GetBrowseFirst | GetBrowseNext | GetBrowseUnderCursor
 )
@@ -104,12 +103,10 @@ const (
 
 // MQSO_*.
 const (
-	SubCreate        Options = 0x2
-	SubResume        Options = 0x4
-	SubDurable       Options = 0x8
-	SubManaged       Options = 0x20
-	SubNewOnly       Options = 0x1000
-	SubWildcardTopic Options = 0x200000
+	SubCreate  Options = 0x2
+	SubResume  Options = 0x4
+	SubDurable Options = 0x8
+	SubManaged Options = 0x20
 )
 
 // Selector names an attribute to inquire about.

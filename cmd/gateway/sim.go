@@ -1,0 +1,46 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/mqgateway/mqgateway/internal/app"
+)
+
+func simCommand() *cobra.Command {
+	var o app.SimOptions
+	cmd := &cobra.Command{
+		Use:   "sim",
+		Short: "Run a simulated queue manager",
+		Long: `Run a simulated queue manager, for tests and demos. It keeps its messages in memory and asks
+for no password. A link reaches it with "driver: sim".
+
+Attributes of --queue, after the name:
+  max-depth=N  max-message-size=BYTES  max-expiry=DURATION  priority=N  persistent  fifo
+  put-inhibited  get-inhibited  backout-threshold=N  backout-queue=NAME
+  deny=put|get|browse|inquire|context  alias=QUEUE  remote=QUEUE@QMGR  transmission  model
+
+Verbs of --fault:
+  connect  disconnect  open  close  subscribe  put  get  inquire  commit  backout  any
+and its settings, after the verb:
+  object=NAME  nth=N  reason=CODE  lose-answer  hang  delay=DURATION  backout-delay=DURATION`,
+		Example: `  gateway sim --queue DEV.QUEUE.1 --queue DEV.QUEUE.2,max-depth=10
+  gateway sim --queue DEV.QUEUE.1 --fault commit,nth=3,lose-answer`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return app.RunSim(cmd.Context(), o, cmd.OutOrStdout())
+		},
+	}
+	f := cmd.Flags()
+	f.StringVar(&o.Listen, "listen", "127.0.0.1:11414", "the `address` to listen on; port 0 takes a free one")
+	f.StringVar(&o.Name, "name", "QM1", "the queue manager's `name`")
+	f.StringArrayVar(&o.Queues, "queue", nil, "define a queue: `NAME[,ATTRIBUTE]...` (repeatable)")
+	f.StringVar(&o.DeadLetterQueue, "dead-letter-queue", "", "define a dead-letter queue with this `name`")
+	f.IntVar(&o.MaxDepth, "max-depth", 0, "MAXDEPTH of each --queue (default no limit)")
+	f.IntVar(&o.MaxMessageSize, "max-message-size", 0, "the queue manager's MAXMSGL in `bytes` (default 100 MiB)")
+	f.IntVar(&o.MaxUncommitted, "max-uncommitted", 0, "MAXUMSGS, the messages in one unit of work (default 10000)")
+	f.IntVar(&o.MaxHandles, "max-handles", 0, "MAXHANDS, the objects open on one connection (default 256)")
+	f.DurationVar(&o.Latency, "latency", 0, "delay every call by this long")
+	f.DurationVar(&o.BackoutDelay, "backout-delay", 0, "take this long to notice a broken connection")
+	f.StringArrayVar(&o.Faults, "fault", nil, "make calls go wrong: `VERB[,SETTING]...` (repeatable)")
+	return cmd
+}

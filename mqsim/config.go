@@ -1,0 +1,148 @@
+package mqsim
+
+import (
+	"cmp"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"maps"
+	"time"
+
+	"github.com/mqgateway/mqgateway/mqmd"
+)
+
+// Config describes a queue manager. The zero value is QM1 on a free port of the loopback
+// interface, open to anyone.
+type Config struct {
+	Name   string      // default QM1
+	Listen string      // host:port; default 127.0.0.1:0
+	TLS    *tls.Config // nil for plain TCP
+
+	Queues          []Queue // besides [DefaultModelQueue]
+	DeadLetterQueue string  // made if Queues does not define it; default none
+
+	MaxUncommitted int // MAXUMSGS; default 10,000
+	MaxMessageSize int // MAXMSGL; default 100 MiB
+	MaxHandles     int // MAXHANDS; default 256
+
+	// These three apply to clients of the driver protocol.
+	Channel string            // if set, any other channel gives 2540
+	Users   map[string]string // passwords by user; if set, anyone else gives 2035
+	Deny    Authority         // withheld on every queue and topic
+}
+
+// DefaultModelQueue is always defined. Opening it makes a temporary queue.
+const DefaultModelQueue = "SYSTEM.DEFAULT.MODEL.QUEUE"
+
+// Queue is a queue definition. With only a name it is a local queue without limits, DEFPRTY 0
+// and DEFPSIST(NO).
+type Queue struct {
+	Name string
+	Kind Kind
+
+	Target             string // an alias's base queue, or a remote queue's name over there
+	TargetQueueManager string // of a remote queue
+
+	MaxDepth          int           // MAXDEPTH; 0 for no limit
+	MaxMessageSize    int           // MAXMSGL; 0 for 100 MiB
+	MaxExpiry         time.Duration // CAPEXPRY; 0 for no limit
+	DefaultPriority   mqmd.Priority // DEFPRTY
+	DefaultPersistent bool          // DEFPSIST(YES)
+	FIFO              bool          // MSGDLVSQ(FIFO)
+	PutInhibited      bool
+	GetInhibited      bool
+	BackoutThreshold  int    // BOTHRESH; as on MQ, it is only stored
+	BackoutQueue      string // BOQNAME; likewise
+
+	Deny Authority // withheld from clients that open this name
+}
+
+// Kind is the kind of a queue definition.
+type Kind uint8
+
+// The kinds of queue.
+const (
+	Local          Kind = iota
+	Alias               // another name for Target
+	Remote              // Target at TargetQueueManager
+	Transmission        // holds messages for the queue manager that it is named after
+	TemporaryModel      // opening it makes a temporary dynamic queue
+	PermanentModel      // opening it makes a permanent dynamic queue
+)
+
+func (k Kind) holdsMessages() bool { return k == Local || k == Transmission }
+func (k Kind) isModel() bool       { return k == TemporaryModel || k == PermanentModel }
+
+// Authority is a set of MQ authorities. As on MQ, they are checked when an object is opened.
+type Authority uint8
+
+// The authorities.
+const (
+	AuthorityPut     Authority = 1 << iota // put, and pub on topics
+	AuthorityGet                           // get, and sub on topics
+	AuthorityBrowse                        // browse
+	AuthorityInquire                       // inq
+	AuthorityContext                       // setid, setall, passid and passall
+)
+
+const (
+	maxPriority = 9
+	maxCount    = 999_999_999 // MQ's ceiling for depths, counts and application codes
+)
+
+func (c Config) withDefaults() Config {
+	c.Name = cmp.Or(c.Name, "QM1")
+	c.Listen = cmp.Or(c.Listen, "127.0.0.1:0")
+	c.MaxUncommitted = cmp.Or(c.MaxUncommitted, 10_000)
+	c.MaxMessageSize = cmp.Or(c.MaxMessageSize, mqmd.MaxMessageSize)
+	c.MaxHandles = cmp.Or(c.MaxHandles, 256)
+	c.Users = maps.Clone(c.Users)
+	return c
+}
+
+func (c Config) validate() error {
+	return errors.Join(
+		mqmd.ValidateName(c.Name),
+		inRange("MAXUMSGS", c.MaxUncommitted, maxCount),
+		inRange("MAXMSGL", c.MaxMessageSize, mqmd.MaxMessageSize),
+		inRange("MAXHANDS", c.MaxHandles, maxCount),
+	)
+}
+
+func (q Queue) validate() error {
+	errs := []error{
+		mqmd.ValidateName(q.Name),
+		inRange("the kind", int(q.Kind), int(PermanentModel)),
+		inRange("MAXDEPTH", q.MaxDepth, maxCount),
+		inRange("MAXMSGL", q.MaxMessageSize, mqmd.MaxMessageSize),
+		inRange("DEFPRTY", int(q.DefaultPriority), maxPriority),
+		inRange("BOTHRESH", q.BackoutThreshold, maxCount),
+		nameIf(q.Kind == Alias || q.Kind == Remote, "target", q.Target),
+		nameIf(q.Kind == Remote, "target queue manager", q.TargetQueueManager),
+		nameIf(q.BackoutQueue != "", "BOQNAME", q.BackoutQueue),
+	}
+	if q.MaxExpiry < 0 {
+		errs = append(errs, errors.New("CAPEXPRY cannot be negative"))
+	}
+	return errors.Join(errs...)
+}
+
+func (q Queue) maxDepth() int       { return cmp.Or(q.MaxDepth, maxCount) }
+func (q Queue) maxMessageSize() int { return cmp.Or(q.MaxMessageSize, mqmd.MaxMessageSize) }
+
+func inRange(what string, n, most int) error {
+	if n < 0 || n > most {
+		return fmt.Errorf("%s is %d; it runs from 0 to %d", what, n, most)
+	}
+	return nil
+}
+
+func nameIf(wanted bool, what, name string) error {
+	if !wanted && name != "" {
+		return fmt.Errorf("this kind of queue has no %s", what)
+	}
+	if err := mqmd.ValidateName(name); wanted && err != nil {
+		return fmt.Errorf("%s: %w", what, err)
+	}
+	return nil
+}

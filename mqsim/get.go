@@ -1,0 +1,129 @@
+package mqsim
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/mqgateway/mqgateway/internal/simwire"
+	"github.com/mqgateway/mqgateway/mqmd"
+)
+
+const (
+	waitUnlimited = -1
+	matchOptions  = simwire.MatchMsgID | simwire.MatchCorrelID | simwire.MatchGroupID | simwire.MatchSeqNumber | simwire.MatchOffset
+
+	getsNotSimulated = simwire.GetLogicalOrder | simwire.GetAllAvailable | simwire.GetUnderCursor | simwire.GetBrowseUnderCursor |
+		simwire.GetLock | simwire.GetNoProperties | simwire.GetPropertiesInHandle
+)
+
+func (s *session) get(ctx context.Context, h *handle, req *simwire.Request, reply *simwire.Reply) mqmd.Reason {
+	if reason := s.checkGet(h, req); reason != success {
+		return reason
+	}
+	o := req.Options
+	pieces, reason := s.qm.findWaiting(ctx, &h.route, s.selection(h, req), waitOf(req), func() mqmd.Reason { return s.check(req) })
+	if reason != success {
+		return reason
+	}
+	whole := join(pieces, time.Now())
+	m := whole
+	if req.Descriptor.Version == 1 {
+		var err error
+		if m, err = toVersion1(whole); err != nil {
+			return mqmd.ReasonMDError
+		}
+	}
+	if len(m.Data) > s.maxMessage {
+		return mqmd.ReasonDataLengthError
+	}
+	reply.Descriptor, reply.Length, reply.Data = &m.Descriptor, int32(len(m.Data)), m.Data[:min(len(m.Data), int(req.Length))]
+	switch truncated := reply.Length > req.Length; {
+	case truncated && !o.Has(simwire.GetAcceptTruncated):
+		warn(reply, mqmd.ReasonTruncatedMsgFailed)
+		return success
+	case truncated:
+		warn(reply, mqmd.ReasonTruncatedMsgAccepted)
+	case o.Has(simwire.GetConvert) && cmp.Or(req.Descriptor.CCSID, nativeCCSID) != m.CCSID:
+		warn(reply, mqmd.ReasonNotConverted)
+	}
+
+	if o.Has(simwire.GetBrowse) {
+		h.cursor, h.saved = pieces[0].position, nil
+		return success
+	}
+	if o.Has(simwire.GetSyncpointIfPersistent) && m.Persistence == mqmd.Persistent {
+		o |= simwire.Syncpoint
+	}
+	if reason = s.qm.take(s.unitFor(o), h.last(), pieces, &whole); reason == success {
+		h.saved = &m.Descriptor
+	}
+	return reason
+}
+
+func (s *session) checkGet(h *handle, req *simwire.Request) mqmd.Reason {
+	const syncpoints = simwire.Syncpoint | simwire.GetSyncpointIfPersistent
+	o := req.Options
+	switch browsing := o.Has(simwire.GetBrowse); {
+	case browsing && !h.options.Has(simwire.OpenBrowse):
+		return mqmd.ReasonNotOpenForBrowse
+	case !browsing && !h.options.Has(simwire.OpenInput):
+		return mqmd.ReasonNotOpenForInput
+	case req.Descriptor == nil:
+		return mqmd.ReasonMDError
+	case several(o, syncpoints|simwire.NoSyncpoint), several(o, syncpoints|simwire.GetBrowse):
+		return mqmd.ReasonOptionsError
+	case o.Has(getsNotSimulated):
+		return mqmd.ReasonFunctionNotSupported
+	case req.Match&^matchOptions != 0:
+		return reasonMatchOptionsError
+	case req.Descriptor.Version == 1 && req.Match.Has(simwire.MatchGroupID|simwire.MatchSeqNumber|simwire.MatchOffset):
+		return mqmd.ReasonWrongMDVersion
+	case o.Has(simwire.GetWait) && req.Wait < waitUnlimited:
+		return reasonWaitIntervalError
+	case req.Length < 0:
+		return reasonBufferLengthError
+	case int(req.Length) > s.maxMessage:
+		return mqmd.ReasonDataLengthError
+	case o.Has(syncpoints) && s.unit.doomed:
+		return mqmd.ReasonBackedOut
+	}
+	return success
+}
+
+func (s *session) selection(h *handle, req *simwire.Request) *selection {
+	d := req.Descriptor
+	sel := &selection{after: front, unit: s.unitFor(req.Options), complete: req.Options.Has(simwire.GetCompleteMsg)}
+	if req.Options.Has(simwire.GetBrowseFirst) {
+		h.cursor = front
+	}
+	if req.Options.Has(simwire.GetBrowse) {
+		sel.after = h.cursor
+	}
+	if req.Match.Has(simwire.MatchMsgID) {
+		sel.ids[byMsgID] = d.MsgID
+	}
+	if req.Match.Has(simwire.MatchCorrelID) {
+		sel.ids[byCorrelID] = d.CorrelID
+	}
+	if req.Match.Has(simwire.MatchGroupID) {
+		sel.ids[byGroupID] = d.GroupID
+	}
+	if req.Match.Has(simwire.MatchSeqNumber) {
+		sel.seqNumber = &d.MsgSeqNumber
+	}
+	if req.Match.Has(simwire.MatchOffset) {
+		sel.offset = &d.Offset
+	}
+	return sel
+}
+
+func waitOf(req *simwire.Request) time.Duration {
+	switch {
+	case !req.Options.Has(simwire.GetWait):
+		return 0
+	case req.Wait == waitUnlimited:
+		return forever
+	}
+	return time.Duration(req.Wait) * time.Millisecond
+}

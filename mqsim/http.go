@@ -1,0 +1,124 @@
+package mqsim
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/mqgateway/mqgateway/internal/simwire"
+	"github.com/mqgateway/mqgateway/mqmd"
+)
+
+// newServer serves everything on the one address. The simulator's own paths are under /sim/,
+// clear of MQ's /ibmmq/.
+func (qm *QueueManager) newServer() *http.Server {
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET "+simwire.Path, qm.serveClient)
+	mux.HandleFunc("POST /sim/queues/{name...}", qm.serveRawPut)
+	mux.HandleFunc("DELETE /sim/queues/{name...}", qm.serveRawGet)
+	mux.HandleFunc("GET /sim/queues/{name...}", qm.serveDepth)
+	return &http.Server{
+		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if !qm.enlist() {
+				writeError(w, http.StatusServiceUnavailable, ErrClosed)
+				return
+			}
+			defer qm.workers.Done()
+			mux.ServeHTTP(w, r)
+		}),
+		BaseContext:       func(net.Listener) context.Context { return qm.ctx },
+		ReadHeaderTimeout: time.Minute,
+	}
+}
+
+func (qm *QueueManager) serveRawPut(w http.ResponseWriter, r *http.Request) {
+	raw, err := io.ReadAll(http.MaxBytesReader(w, r.Body, mqmd.DescriptorSizeV2+mqmd.MaxMessageSize))
+	if _, tooBig := errors.AsType[*http.MaxBytesError](err); tooBig {
+		err = refusal(r.PathValue("name"), mqmd.ReasonMsgTooBigForQMgr)
+	}
+	if err != nil {
+		writeError(w, http.StatusBadRequest, err)
+		return
+	}
+	d, n, err := mqmd.ParseDescriptor(raw)
+	if err != nil {
+		writeError(w, http.StatusBadRequest, fmt.Errorf("%w: %w", refusal("descriptor", mqmd.ReasonMDError), err))
+		return
+	}
+	id, err := qm.Put(r.PathValue("name"), mqmd.Message{Descriptor: d, Data: raw[n:]})
+	if err != nil {
+		writeError(w, http.StatusBadRequest, err)
+		return
+	}
+	writeJSON(w, http.StatusCreated, map[string]string{"message_id": id.String()})
+}
+
+func (qm *QueueManager) serveRawGet(w http.ResponseWriter, r *http.Request) {
+	var wait time.Duration
+	if text := r.URL.Query().Get("wait"); text != "" {
+		var err error
+		if wait, err = time.ParseDuration(text); err != nil || wait < 0 {
+			writeError(w, http.StatusBadRequest, fmt.Errorf("wait=%s is not a duration such as 2s", text))
+			return
+		}
+	}
+	m, err := qm.get(r.Context(), r.PathValue("name"), wait)
+	if reasonOf(err) == mqmd.ReasonNoMsgAvailable {
+		w.WriteHeader(http.StatusNoContent)
+		return
+	}
+	var raw []byte
+	if err == nil {
+		raw, err = m.Append(nil, nativeEncoding, nativeCCSID)
+	}
+	if err != nil {
+		writeError(w, http.StatusBadRequest, err)
+		return
+	}
+	w.Header().Set("Content-Type", "application/octet-stream")
+	_, _ = w.Write(append(raw, m.Data...)) // as on MQ, a get outside syncpoint is lost with its answer
+}
+
+func (qm *QueueManager) serveDepth(w http.ResponseWriter, r *http.Request) {
+	depth, err := qm.Depth(r.PathValue("name"))
+	if err != nil {
+		writeError(w, http.StatusBadRequest, err)
+		return
+	}
+	writeJSON(w, http.StatusOK, map[string]int{"depth": depth})
+}
+
+func reasonOf(err error) mqmd.Reason {
+	if e, ok := errors.AsType[*Error](err); ok {
+		return e.Reason
+	}
+	return success
+}
+
+// writeError answers with status, unless err has a reason code that calls for another.
+func writeError(w http.ResponseWriter, status int, err error) {
+	reason := reasonOf(err)
+	switch reason {
+	case mqmd.ReasonUnknownObjectName:
+		status = http.StatusNotFound
+	case mqmd.ReasonQFull, mqmd.ReasonPutInhibited, mqmd.ReasonGetInhibited:
+		status = http.StatusConflict
+	case mqmd.ReasonMsgTooBigForQ, mqmd.ReasonMsgTooBigForQMgr:
+		status = http.StatusRequestEntityTooLarge
+	}
+	writeJSON(w, status, struct {
+		Error  string      `json:"error"`
+		Reason mqmd.Reason `json:"reason,omitempty"`
+	}{err.Error(), reason})
+}
+
+func writeJSON[T any](w http.ResponseWriter, status int, body T) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(body) // it fails only if the client has gone
+}

@@ -1,0 +1,173 @@
+package mqsim
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/mqgateway/mqgateway/internal/simwire"
+	"github.com/mqgateway/mqgateway/mqmd"
+)
+
+// A handle is an open queue, topic or subscription or, with none of them, the queue manager.
+type handle struct {
+	name string
+	route
+	topic        string
+	subscription *subscription
+
+	options simwire.Options
+	creator bool // of a dynamic queue
+	cursor  position
+	saved   *mqmd.Descriptor // of the last message got, to pass its context on
+}
+
+const (
+	contextOptions = simwire.PassIdentityContext | simwire.PassAllContext | simwire.SetIdentityContext | simwire.SetAllContext
+	readOptions    = simwire.OpenInput | simwire.OpenBrowse
+	accessOptions  = readOptions | simwire.OpenOutput | simwire.OpenInquire | simwire.OpenSet
+
+	maxDynamicPrefix = 33
+)
+
+var authorityFor = map[simwire.Options]Authority{
+	simwire.OpenOutput:  AuthorityPut,
+	simwire.OpenInput:   AuthorityGet,
+	simwire.OpenBrowse:  AuthorityBrowse,
+	simwire.OpenInquire: AuthorityInquire,
+	contextOptions:      AuthorityContext,
+}
+
+func (denied Authority) forbids(o simwire.Options) bool {
+	for options, needed := range authorityFor {
+		if o.Has(options) && denied&needed != 0 {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *session) open(req *simwire.Request, reply *simwire.Reply) mqmd.Reason {
+	o := req.Options
+	switch {
+	case !o.Has(accessOptions), several(o, simwire.OpenInput),
+		o.Has(contextOptions) && !o.Has(simwire.OpenOutput),
+		o.Has(simwire.OpenSaveAllContext) && !o.Has(simwire.OpenInput):
+		return mqmd.ReasonOptionsError
+	case len(s.handles) >= s.qm.config.MaxHandles:
+		return mqmd.ReasonHandleNotAvailable
+	}
+	h := &handle{name: req.Name, options: o, cursor: front}
+	reply.Name = req.Name
+	reason := reasonObjectTypeError
+	switch req.ObjectType {
+	case simwire.ObjectQueue:
+		reason = s.qm.openQueue(h, req, reply)
+	case simwire.ObjectTopic:
+		reason = s.qm.openTopic(h, req.Topic)
+	case simwire.ObjectQueueManager:
+		if reason = success; o&accessOptions != simwire.OpenInquire {
+			reason = mqmd.ReasonOptionNotValidForType
+		}
+	}
+	if reason == success {
+		reply.Handle = s.add(h)
+	}
+	return reason
+}
+
+func (s *session) add(h *handle) simwire.Handle {
+	s.lastHandle++
+	s.handles[s.lastHandle] = h
+	return s.lastHandle
+}
+
+func (qm *QueueManager) openTopic(h *handle, topic string) mqmd.Reason {
+	h.name, h.topic = topic, topic
+	switch {
+	case h.options&accessOptions != simwire.OpenOutput:
+		return mqmd.ReasonOptionNotValidForType
+	case qm.config.Deny.forbids(h.options):
+		return mqmd.ReasonNotAuthorized
+	}
+	return checkTopic(topic)
+}
+
+func (qm *QueueManager) openQueue(h *handle, req *simwire.Request, reply *simwire.Reply) (reason mqmd.Reason) {
+	if h.route, reason = qm.resolve(req.Name, req.QueueManager); reason != success {
+		return reason
+	}
+	if req.QueueManager != "" && h.isRemote() && h.first() == h.last() && h.options.Has(simwire.OpenInquire) ||
+		h.isRemote() && h.options.Has(readOptions) {
+		return mqmd.ReasonOptionNotValidForType // only a local definition can answer an inquiry
+	}
+	if (qm.config.Deny | h.first().Deny).forbids(h.options) {
+		return mqmd.ReasonNotAuthorized
+	}
+	if model := h.last(); model.Kind.isModel() {
+		q, reason := qm.makeDynamic(model.Queue, req.DynamicName)
+		if reason != success {
+			return reason
+		}
+		h.name, h.route, h.creator, reply.Name = q.Name, route{path: []*queue{q}}, true, q.Name
+	}
+	reply.ResolvedName, reply.ResolvedQueueManager = h.last().Name, qm.config.Name
+	if h.isRemote() {
+		reply.ResolvedName, reply.ResolvedQueueManager = h.remoteQueue, h.remoteQueueManager
+	}
+	if h.options.Has(simwire.OpenInput) {
+		return h.last().admitGetter(h.options.Has(simwire.OpenInputExclusive))
+	}
+	return success
+}
+
+func (q *queue) admitGetter(exclusive bool) mqmd.Reason {
+	if q.getters > 0 && (q.exclusive || exclusive) {
+		return mqmd.ReasonObjectInUse
+	}
+	q.getters++
+	q.exclusive = exclusive
+	return success
+}
+
+func (qm *QueueManager) makeDynamic(model Queue, name string) (*queue, mqmd.Reason) {
+	if prefix, ok := strings.CutSuffix(name, "*"); ok && len(prefix) < maxDynamicPrefix {
+		name = qm.uniqueName(prefix)
+	}
+	if mqmd.ValidateName(name) != nil {
+		return nil, reasonDynamicQNameError
+	} else if qm.queues[name] != nil {
+		return nil, reasonObjectAlreadyExists
+	}
+	q := newQueue(model)
+	q.Name, q.Kind, q.Deny = name, Local, 0
+	q.dynamic, q.temporary = true, model.Kind == TemporaryModel
+	qm.queues[name] = q
+	return q, success
+}
+
+func (qm *QueueManager) uniqueName(prefix string) string {
+	return fmt.Sprintf("%s%016X", prefix, qm.next())
+}
+
+func (s *session) close(id simwire.Handle, o simwire.Options) mqmd.Reason {
+	h := s.handles[id]
+	deleting := o.Has(simwire.CloseDelete | simwire.CloseDeletePurge)
+	switch {
+	case o&(o-1) != 0:
+		return mqmd.ReasonOptionsError
+	case deleting && (h.path == nil || !h.first().dynamic || h.first().temporary && !h.creator),
+		o.Has(simwire.CloseKeepSub|simwire.CloseRemoveSub) && h.subscription == nil:
+		return mqmd.ReasonOptionNotValidForType
+	case o.Has(simwire.CloseDelete) && !h.first().temporary && h.first().messages.Len() > 0:
+		return reasonQNotEmpty
+	case h.subscription != nil:
+		s.qm.release(h.subscription, o.Has(simwire.CloseRemoveSub))
+	case deleting, h.creator && h.first().temporary:
+		s.qm.delete(h.first())
+	}
+	if h.options.Has(simwire.OpenInput) {
+		h.last().getters--
+	}
+	delete(s.handles, id)
+	return success
+}

@@ -1,0 +1,78 @@
+package mqsim
+
+import "github.com/mqgateway/mqgateway/mqmd"
+
+// A route is where a name leads.
+type route struct {
+	path       []*queue // the definitions passed; the first gives the defaults, the last holds messages
+	retargeted int      // their total when the route was found
+
+	remoteQueue, remoteQueueManager string // set if the path ends at a transmission queue on the way there
+}
+
+func (r *route) first() *queue  { return r.path[0] }
+func (r *route) last() *queue   { return r.path[len(r.path)-1] }
+func (r *route) isRemote() bool { return r.remoteQueueManager != "" }
+
+func (r *route) pass(q *queue) {
+	r.path = append(r.path, q)
+	r.retargeted += q.retargeted
+}
+
+// check says whether the definitions are still as they were found.
+func (r *route) check() mqmd.Reason {
+	retargeted := 0
+	for _, q := range r.path {
+		if q.deleted {
+			return mqmd.ReasonQDeleted
+		}
+		retargeted += q.retargeted
+	}
+	if retargeted != r.retargeted {
+		return mqmd.ReasonObjectChanged
+	}
+	return success
+}
+
+// resolve follows a name to a local, model or transmission queue. On failure the route has the
+// part that was found.
+func (qm *QueueManager) resolve(name, queueManager string) (r route, _ mqmd.Reason) {
+	if queueManager == "" || queueManager == qm.config.Name {
+		q := qm.queues[name]
+		if q == nil {
+			return r, mqmd.ReasonUnknownObjectName
+		}
+		r.pass(q)
+		if q.Kind == Alias {
+			if q = qm.queues[q.Target]; q == nil {
+				return r, mqmd.ReasonUnknownAliasBaseQ
+			} else if q.Kind == Alias || q.Kind.isModel() {
+				return r, reasonAliasBaseQTypeError
+			}
+			r.pass(q)
+		}
+		if q.Kind != Remote {
+			return r, success
+		}
+		name, queueManager = q.Target, q.TargetQueueManager
+	}
+	switch q := qm.queues[queueManager]; {
+	case q == nil:
+		return r, mqmd.ReasonUnknownRemoteQMgr
+	case q.Kind != Transmission:
+		return r, reasonXmitQUsageError
+	default:
+		r.pass(q)
+	}
+	r.remoteQueue, r.remoteQueueManager = name, queueManager
+	return r, success
+}
+
+// resolveForPut is resolve for those who put without opening, and so cannot use a model.
+func (qm *QueueManager) resolveForPut(name, queueManager string) (route, mqmd.Reason) {
+	r, reason := qm.resolve(name, queueManager)
+	if reason == success && !r.last().Kind.holdsMessages() {
+		reason = mqmd.ReasonOptionNotValidForType
+	}
+	return r, reason
+}
