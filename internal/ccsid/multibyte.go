@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"slices"
+	"sync"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
@@ -14,54 +15,104 @@ import (
 type multiByte struct {
 	decoder, encoder transform.Transformer
 	replacement      []byte // U+FFFD in this set, if it has it
+	gaps             []gap
+	twoByteCodes     func() map[rune][2]byte
 }
 
-var replacement = []byte(string(utf8.RuneError))
+// A gap is a range of codes, ends included, that x/text fills with characters which IBM's table does
+// not have there. Mostly IBM leaves the range for users to define.
+type gap struct{ first, last uint32 }
 
-func newMultiByte(e encoding.Encoding) *multiByte {
-	m := &multiByte{decoder: e.NewDecoder(), encoder: e.NewEncoder()}
-	m.replacement, _ = m.encode(nil, replacement, false)
+// longestCode is the most bytes that a character takes in any of the sets.
+const longestCode = 4
+
+func newMultiByte(e encoding.Encoding, gaps ...gap) *multiByte {
+	m := &multiByte{decoder: e.NewDecoder(), encoder: e.NewEncoder(), gaps: gaps}
+	m.replacement, _ = e.NewEncoder().Bytes([]byte(string(utf8.RuneError)))
+	m.twoByteCodes = sync.OnceValue(m.invert)
 	return m
 }
 
+func (m *multiByte) inGap(code []byte) bool {
+	var n uint32
+	for _, b := range code {
+		n = n<<8 | uint32(b)
+	}
+	return slices.ContainsFunc(m.gaps, func(g gap) bool { return g.first <= n && n <= g.last })
+}
+
 func (m *multiByte) decode(src []byte, _ bool) ([]byte, int) {
-	text, fault := appendTransformed(nil, src, m.decoder)
-	if fault != noFault {
-		return nil, fault
-	}
-	// x/text writes U+FFFD for what it cannot read. Decoding again, into room that ends just
-	// before each one, shows where in src it came from.
-	for rest, at := text, 0; ; {
-		n := bytes.Index(rest, replacement)
-		if n < 0 {
-			return text, noFault
-		}
-		_, read, _ := m.decoder.Transform(rest[:n], src[at:], true)
-		at += read
-		if m.replacement == nil || !bytes.HasPrefix(src[at:], m.replacement) {
-			return nil, at
-		}
-		rest, at = rest[n+len(replacement):], at+len(m.replacement)
-	}
+	return convertEach(make([]byte, 0, len(src)+len(src)/2), src, m.decodeOne)
 }
 
 func (m *multiByte) encode(dst, src []byte, _ bool) ([]byte, int) {
-	if fault := firstInvalid(src); fault != noFault {
-		return nil, fault
-	}
-	return appendTransformed(dst, src, m.encoder)
+	return convertEach(slices.Grow(dst, len(src)), src, m.encodeOne)
 }
 
-func appendTransformed(dst, src []byte, t transform.Transformer) ([]byte, int) {
-	for at := 0; ; {
-		written, read, err := t.Transform(dst[len(dst):cap(dst)], src[at:], true)
-		dst, at = dst[:len(dst)+written], at+read
-		switch {
-		case err == nil:
-			return dst, noFault
-		case !errors.Is(err, transform.ErrShortDst):
+// convertEach copies ASCII, and gives each other character to one, which reads nothing if it fails.
+func convertEach(dst, src []byte, one func(room, src []byte) (written, read int)) ([]byte, int) {
+	for at := 0; at < len(src); {
+		if src[at] < utf8.RuneSelf {
+			dst = append(dst, src[at])
+			at++
+			continue
+		}
+		dst = slices.Grow(dst, longestCode+utf8.UTFMax)
+		written, read := one(dst[len(dst):cap(dst)], src[at:])
+		if read == 0 {
 			return nil, at
 		}
-		dst = slices.Grow(dst, (len(src)-at)*3/2+utf8.UTFMax)
+		dst, at = dst[:len(dst)+written], at+read
 	}
+	return dst, noFault
+}
+
+func (m *multiByte) decodeOne(room, src []byte) (written, read int) {
+	for n := 1; n <= min(len(src), longestCode); n++ {
+		written, _, err := m.decoder.Transform(room, src[:n], false)
+		if errors.Is(err, transform.ErrShortSrc) && written == 0 {
+			continue
+		}
+		// x/text writes U+FFFD for what it cannot read.
+		r, _ := utf8.DecodeRune(room[:written])
+		if err != nil || m.inGap(src[:n]) || r == utf8.RuneError && !bytes.Equal(src[:n], m.replacement) {
+			break
+		}
+		return written, n
+	}
+	return 0, 0
+}
+
+// encodeOne trusts x/text's code only if it reads back as the same character: for some common Big5
+// characters x/text picks a duplicate in a gap, and for GB18030's private ones a wrong code.
+func (m *multiByte) encodeOne(room, src []byte) (written, read int) {
+	r, size := utf8.DecodeRune(src)
+	if invalid(r, size) {
+		return 0, 0
+	}
+	written, _, err := m.encoder.Transform(room, src[:size], true)
+	if code, spare := room[:written], room[written:]; err == nil {
+		if n, _ := m.decodeOne(spare, code); bytes.Equal(spare[:n], src[:size]) {
+			return written, size
+		}
+	}
+	if code, ok := m.twoByteCodes()[r]; ok {
+		return copy(room, code[:]), size
+	}
+	return 0, 0
+}
+
+// invert returns the lowest two-byte code of each character that has one.
+func (m *multiByte) invert() map[rune][2]byte {
+	codes := map[rune][2]byte{}
+	var code [2]byte
+	var room [utf8.UTFMax]byte
+	for n := 0xFFFF; n >= 0x8000; n-- {
+		code = [2]byte{byte(n >> 8), byte(n)}
+		if written, read := m.decodeOne(room[:], code[:]); read == len(code) {
+			r, _ := utf8.DecodeRune(room[:written])
+			codes[r] = code
+		}
+	}
+	return codes
 }

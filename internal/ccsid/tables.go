@@ -64,11 +64,11 @@ func (r registry) addEBCDIC() {
 }
 
 func (r registry) addCJK() {
-	r.add("Shift-JIS", ASCII, newMultiByte(japanese.ShiftJIS), 943)
-	r.add("EUC-JP", ASCII, newMultiByte(japanese.EUCJP), 954)
-	r.add("GBK", ASCII, newMultiByte(simplifiedchinese.GBK), 1386)
-	r.add("GB18030", ASCII, newMultiByte(simplifiedchinese.GB18030), 1392, 5488)
-	r.add("Big5", ASCII, newMultiByte(traditionalchinese.Big5), 950)
+	r.add("Shift-JIS", ASCII, newMultiByte(japanese.ShiftJIS, gap{0x80, 0x80}), 943)
+	r.add("EUC-JP", ASCII, newMultiByte(japanese.EUCJP, gap{0xADA1, 0xADFE}, gap{0xF5A1, 0xFEFE}), 954)
+	r.add("GBK", ASCII, newMultiByte(simplifiedchinese.GBK, gap{0xA3A0, 0xA3A0}), 1386)
+	r.add("GB18030", ASCII, newMultiByte(simplifiedchinese.GB18030, gap{0x80, 0x80}, gap{0xA3A0, 0xA3A0}), 1392, 5488)
+	r.add("Big5", ASCII, newMultiByte(traditionalchinese.Big5, gap{0x8140, 0xA0FE}, gap{0xA3E1, 0xA3E1}, gap{0xC6A1, 0xC8FE}, gap{0xF9D6, 0xFEFE}), 950)
 	r.add("Korean", ASCII, newMultiByte(korean.EUCKR), 1363)
 }
 
