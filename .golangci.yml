@@ -67,6 +67,17 @@ linters:
             - github.com/mqgateway/mqgateway/rfh2
             - github.com/mqgateway/mqgateway/internal/ccsid
             - github.com/mqgateway/mqgateway/internal/headers
+            - github.com/mqgateway/mqgateway/internal/expression
+            - github.com/mqgateway/mqgateway/internal/suggest
+        expression:
+          list-mode: lax
+          files: ["**/internal/expression/**", "!$test"]
+          deny: *module
+          allow:
+            - github.com/mqgateway/mqgateway/jms
+            - github.com/mqgateway/mqgateway/rfh2
+            - github.com/mqgateway/mqgateway/internal/headers
+            - github.com/mqgateway/mqgateway/internal/suggest
         engine:
           list-mode: lax
           files: ["**/internal/engine/**", "!$test"]

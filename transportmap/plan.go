@@ -61,7 +61,7 @@ type Returns struct {
 	Reply         jms.Address    // zero if none is asked for
 	Reports       [4]jms.Address // by mqmd.ReportKind; zero if not asked for
 	CorrelationID string         // the sender's own, whole
-	Routed        bool           // ReplyToQ is the bus's return queue, so the link must remember this request
+	Routed        bool           // answers come back by the link (on MQ, to its return queue), which must remember this request
 }
 
 // BusInfo is what a link needs to know of its bus's settings.

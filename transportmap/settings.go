@@ -106,7 +106,7 @@ type Source struct {
 // Map is a transport map: values that override all others on the messages that it matches.
 type Map struct {
 	Name        string
-	Destination string // `*` is any text; tried on the name sent to and those that it resolves to
+	Destination string // `*` is any text; tried on the name sent to and those that it resolves to. Empty is `*`
 	When        string // an expression; empty matches every message
 	MQMD        Fields // by [MQMDKeys]
 	JMS         Fields // by [JMSKeys]

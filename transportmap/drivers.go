@@ -1,0 +1,97 @@
+package transportmap
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/mqgateway/mqgateway/jms"
+	"github.com/mqgateway/mqgateway/mqmd"
+)
+
+// hasSyncpoint reports whether d has MQ's own verbs: units of work, and the whole descriptor.
+func (d Driver) hasSyncpoint() bool { return d == DriverMQI || d == DriverSim }
+
+// checkDrivers finds the settings that their destination's driver cannot honour.
+func (c *compiler) checkDrivers() {
+	for name, s := range c.settings.Buses {
+		if s.SyncQueue != "" && (s.Driver == DriverREST || s.Driver == DriverNATS || s.Driver == DriverSTOMP) {
+			c.fail(Path{"foreign_buses", name, "link", "sync_queue"}, "sync_queue needs MQ's units of work, which the %s driver does not have", s.Driver)
+		}
+	}
+	for _, t := range c.targets {
+		if len(t.levels) == 0 {
+			continue
+		}
+		own := t.levels[0]
+		if own.Stream != "" && (t.bus == nil || t.bus.Driver != DriverNATS) {
+			c.fail(own.path.to("stream"), "stream is for destinations on a bus with the nats driver")
+		}
+		c.checkHonoured(t.bus, own.transport)
+		c.checkHonoured(t.bus, own.defaults)
+	}
+	for _, m := range c.table.maps {
+		if local := c.table.locals[m.pattern.String()]; local != nil {
+			c.checkHonoured(local.bus, m.assignments)
+		}
+		for _, b := range c.table.buses {
+			if m.pattern.onlyOn(b) {
+				c.checkHonoured(b, m.assignments)
+			}
+		}
+	}
+}
+
+func (c *compiler) checkHonoured(b *bus, list []*assignment) {
+	for _, a := range list {
+		if b != nil && !b.Driver.honours(a) {
+			c.fail(a.path, "the %s driver of bus %s cannot honour %s", b.Driver, b.name, a.field.name)
+		}
+	}
+}
+
+func (d Driver) honours(a *assignment) bool {
+	if d != DriverREST && d != DriverNATS && d != DriverSTOMP {
+		return true
+	}
+	rest, value := d == DriverREST, a.literal
+	if kind, ok := a.field.reportKind(); ok {
+		return !rest || value != nil && value.Reports[kind].Or(mqmd.NoReport) == mqmd.NoReport
+	}
+	switch a.field {
+	case priorityField:
+		return rest || value == nil || !value.MQ.Priority.IsSet()
+	case expiryField, correlationField, reliabilityField, replyToField, replyQueueField:
+		return true
+	case replyManagerField:
+		return rest
+	case persistenceField:
+		return rest && (value == nil || value.MQ.Persistence.Or(0) != mqmd.PersistenceAsDefined)
+	case typeField, feedbackField:
+		return !rest
+	case reportOptionsField:
+		return value != nil && value.MQ.Report.Or(0) == 0
+	case rfh2Field:
+		return rest || value.MQ.IncludeRFH2.Or(true)
+	case bodyField:
+		return !rest || value.MQ.Body.Or(0) != jms.BodyBytes
+	case ccsidField:
+		return value != nil && value.MQ.CCSID.Or(0) == mqmd.CCSIDUTF8
+	}
+	return false
+}
+
+// checkCarries says why d cannot carry a settled message, while its sender can still be told.
+func (d Driver) checkCarries(m *jms.Message) error {
+	if d != DriverREST {
+		return nil
+	}
+	for kind, level := range m.Reports {
+		if level.Or(mqmd.NoReport) != mqmd.NoReport {
+			return fmt.Errorf("MQ's REST API cannot ask for the %s report", mqmd.ReportKind(kind))
+		}
+	}
+	if m.BodyKind() == jms.KindBytes && m.MQ.Body.Or(jms.BodyAuto) != jms.BodyText {
+		return errors.New("MQ's REST API carries only text, and the body is bytes")
+	}
+	return nil
+}

@@ -1,0 +1,110 @@
+package transportmap
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/mqgateway/mqgateway/internal/expression"
+	"github.com/mqgateway/mqgateway/jms"
+)
+
+// An inboundRule is a compiled [InboundRule].
+type inboundRule struct {
+	place
+	from site
+	when *formula // nil matches every message
+	to   jms.Address
+}
+
+// Inbound returns where a message that was read from a source on a bus goes. Its error wraps
+// [ErrRefused] if no rule matches the message, or a condition fails on it.
+func (t *Table) Inbound(bus string, from Source, m *jms.Message) (jms.Address, error) {
+	b := t.buses[bus]
+	if b == nil {
+		return jms.Address{}, fmt.Errorf("%w: no foreign bus is named %q", ErrUnknownDestination, bus)
+	}
+	var scope *expression.Scope
+	for _, rule := range b.inbound[from.From] {
+		if rule.when == nil {
+			return rule.to, nil
+		}
+		if scope == nil {
+			scope = &expression.Scope{Message: m, Destination: rule.from.address, Context: rule.from.context}
+		}
+		if ok, err := rule.when.holds(scope); err != nil {
+			return jms.Address{}, rule.refuse("when", err)
+		} else if ok {
+			return rule.to, nil
+		}
+	}
+	return jms.Address{}, fmt.Errorf("%w: no inbound rule for %s on bus %s matches the message", ErrRefused, from.From, bus)
+}
+
+func (c *compiler) compileInbound() {
+	for name, s := range c.settings.Buses {
+		for i, rule := range s.Inbound {
+			path := Path{"foreign_buses", name, "inbound", strconv.Itoa(i)}
+			owner := fmt.Sprintf("inbound rule %d of bus %s", i+1, name)
+			c.compileRule(place{owner: owner, path: path, position: c.locate(path)}, c.table.buses[name], rule)
+		}
+	}
+}
+
+func (c *compiler) compileRule(at place, b *bus, s InboundRule) {
+	rule := inboundRule{place: at, when: c.condition(at.path.to("when"), s.When)}
+	var to site
+	if s.To == "" {
+		c.fail(at.path.to("to"), "an inbound rule needs a destination in to")
+	} else if found, ok := c.reference(at.path.to("to"), s.To); ok {
+		to = found
+		rule.to, _ = jms.ParseAddress(s.To) // as written, so that an alias's settings apply
+	}
+	if s.From == "" {
+		c.fail(at.path.to("from"), "an inbound rule needs a queue, topic or subject in from")
+		return
+	}
+	from, ok := c.onBus(at.path.to("from"), b, s.From)
+	if !ok {
+		return
+	}
+	if to.address == from {
+		c.fail(at.path.to("to"), "%s leads back to %s, so each message would go round for ever", s.To, s.From)
+	}
+	c.checkSource(at.path, b, from, s.Source)
+	rule.from = b.site(from)
+	b.inbound[s.From] = append(b.inbound[s.From], rule)
+
+	switch i := slices.IndexFunc(b.Sources, func(other Source) bool { return other.From == s.From }); {
+	case i < 0:
+		b.Sources = append(b.Sources, s.Source)
+	case s.Source != b.Sources[i] && s.Source != Source{From: s.From}:
+		c.fail(at.path, "%s has one reader, so queue_group, stream and durable belong in its first rule", s.From)
+	}
+}
+
+func (c *compiler) checkSource(path Path, b *bus, from jms.Address, s Source) {
+	link := c.settings.Buses[b.name]
+	switch {
+	case from.QueueManager != "":
+		c.fail(path.to("from"), "MQ cannot get from a queue on another queue manager, %s", from.QueueManager)
+	case from.Topic && b.Driver == DriverREST:
+		c.fail(path.to("from"), "the rest driver cannot subscribe to a topic; read a queue that an MQ subscription feeds")
+	case !from.Topic && from.Name == link.SyncQueue:
+		c.fail(path.to("from"), "%s is the link's sync_queue, which holds only its markers", from.Name)
+	case !from.Topic && from.Name == link.ReturnQueue:
+		c.fail(path.to("from"), "%s is the link's return_queue, which the link reads itself", from.Name)
+	}
+	for key, value := range map[string]string{"queue_group": s.QueueGroup, "stream": s.Stream, "durable": s.Durable} {
+		if value != "" && b.Driver != DriverNATS {
+			c.fail(path.to(key), "%s is for the nats driver, and bus %s has %s", key, b.name, b.Driver)
+		}
+	}
+	switch {
+	case b.Driver != DriverNATS:
+	case s.Durable != "" && s.Stream == "":
+		c.fail(path.to("durable"), "durable needs a stream")
+	case s.QueueGroup != "" && s.Stream != "":
+		c.fail(path.to("queue_group"), "queue_group is for core NATS; readers of a stream share it by having the same durable")
+	}
+}

@@ -1,0 +1,99 @@
+package transportmap
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/mqgateway/mqgateway/jms"
+)
+
+// A transportMap is a compiled [Map].
+type transportMap struct {
+	place
+	name        string
+	pattern     pattern
+	when        *formula      // nil matches every message
+	assignments []*assignment // MQMD before JMS
+	properties  []*property
+}
+
+func (c *compiler) compileMaps() {
+	for i, s := range c.settings.Maps {
+		path := Path{"transport_maps", strconv.Itoa(i)}
+		name := unlessZero(s.Name).Or("#" + strconv.Itoa(i+1))
+		if slices.ContainsFunc(c.table.maps, func(m *transportMap) bool { return m.name == name }) {
+			c.fail(path.to("name"), "another transport map is named %q", name)
+		}
+		m := &transportMap{
+			place:   place{LayerMap, "map " + name, path, c.locate(path)},
+			name:    name,
+			pattern: c.pattern(unlessZero(s.Destination).Or("*")),
+			when:    c.condition(path.to("when"), s.When),
+		}
+		m.assignments = append(c.assignments(c.under(m.place, "mqmd"), s.MQMD, mqmdKeys), c.assignments(c.under(m.place, "jms"), s.JMS, jmsKeys)...)
+		if s.IncludeRFH2.IsSet() {
+			value := &jms.Message{MQ: jms.MQFields{IncludeRFH2: s.IncludeRFH2}}
+			m.assignments = append(m.assignments, &assignment{place: c.under(m.place, "include_rfh2"), field: rfh2Field, literal: value})
+		}
+		m.properties = c.properties(c.under(m.place, "properties"), s.Properties)
+		c.table.maps = append(c.table.maps, m)
+	}
+}
+
+// mapsFor returns the maps whose destination matches one of names, in order.
+func (t *Table) mapsFor(names ...string) []*transportMap {
+	var matching []*transportMap
+	for _, m := range t.maps {
+		if slices.ContainsFunc(names, m.pattern.matches) {
+			matching = append(matching, m)
+		}
+	}
+	return matching
+}
+
+// mapsAt returns the maps that may apply to a message for s.
+func (t *Table) mapsAt(s site) []*transportMap {
+	if s.names != nil || len(t.maps) == 0 {
+		return s.maps
+	}
+	return t.mapsFor(s.address.String())
+}
+
+// A pattern is the pieces of a map's destination that lie between its stars.
+type pattern []string
+
+// pattern reads a map's destination. Like an address, it loses its bus's own queue manager.
+func (c *compiler) pattern(written string) pattern {
+	if a, err := jms.ParseAddress(written); err == nil && a.QueueManager == c.settings.Buses[a.Bus].QueueManager && !strings.Contains(a.QueueManager, "*") {
+		a.QueueManager = ""
+		written = a.String()
+	}
+	return strings.Split(written, "*")
+}
+
+func (p pattern) String() string { return strings.Join(p, "*") }
+
+func (p pattern) matches(name string) bool {
+	rest, ok := strings.CutPrefix(name, p[0])
+	if !ok || len(p) == 1 {
+		return ok && rest == ""
+	}
+	for _, piece := range p[1 : len(p)-1] {
+		if _, rest, ok = strings.Cut(rest, piece); !ok {
+			return false
+		}
+	}
+	return strings.HasSuffix(rest, p[len(p)-1])
+}
+
+// covers reports whether p matches every name that other does. It may miss that it does.
+func (p pattern) covers(other pattern) bool { return p.matches(other.String()) }
+
+// onlyOn reports whether every name that p matches is on a bus.
+func (p pattern) onlyOn(b *bus) bool { return strings.HasSuffix(p[len(p)-1], "@"+b.name) }
+
+// mayBeOn reports whether p matches some name on a bus.
+func (p pattern) mayBeOn(b *bus) bool {
+	return p.onlyOn(b) || len(p) > 1 && strings.HasSuffix("@"+b.name, p[len(p)-1])
+}

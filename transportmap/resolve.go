@@ -1,0 +1,243 @@
+package transportmap
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/mqgateway/mqgateway/internal/expression"
+	"github.com/mqgateway/mqgateway/internal/suggest"
+	"github.com/mqgateway/mqgateway/jms"
+	"github.com/mqgateway/mqgateway/mqmd"
+)
+
+// Resolve settles a send. Its error wraps [ErrUnknownDestination] or [ErrRefused].
+func (t *Table) Resolve(s Send) (Plan, error) { return t.resolve(s, nil) }
+
+// A resolution is one send being settled. Layers are applied highest first, and the first to
+// set a field keeps it.
+type resolution struct {
+	Send
+	table *Table
+	site  site
+	route route
+	m     *jms.Message
+	setBy [maxFields]*assignment // nil if unset, or if the sender set it
+	trace *trace                 // nil unless explaining
+
+	// What expressions see: the sender's message, and the destination whose map or settings these are.
+	scope   *expression.Scope
+	scopeAt site
+}
+
+func (t *Table) resolve(s Send, tr *trace) (Plan, error) {
+	found, err := t.find(s.To)
+	if err != nil {
+		return Plan{}, err
+	}
+	r := resolution{Send: s, table: t, site: found, trace: tr}
+	if r.route, err = parseRoute(s.To.Route); err != nil {
+		return Plan{}, fmt.Errorf("%w %q: %w", ErrUnknownDestination, s.To, err)
+	}
+	tr.begin(found)
+	if err := r.admit(); err != nil {
+		return Plan{}, err
+	}
+	r.m = s.Message.Clone()
+	r.m.Destination = found.address
+	if err := r.applyLayers(); err != nil {
+		return Plan{}, err
+	}
+	if err := r.settle(); err != nil {
+		return Plan{}, err
+	}
+	returns, err := r.routeReturns()
+	if err == nil && found.bus != nil && !s.Forwarded {
+		err = found.bus.Driver.checkCarries(r.m)
+	}
+	if err != nil {
+		return Plan{}, fmt.Errorf("%w: %w", ErrRefused, err)
+	}
+	return Plan{found.destination(), r.m, returns}, nil
+}
+
+func (r *resolution) admit() error {
+	switch m := r.Message; {
+	case m == nil:
+		return fmt.Errorf("%w: there is no message", ErrRefused)
+	case !r.site.sendAllowed.value:
+		return fmt.Errorf("%w: send_allowed is false for %s", ErrRefused, r.site.sendAllowed.level.owner)
+	case r.Producer != "" && !r.table.HasProducer(r.Producer):
+		return fmt.Errorf("%w: no producer is named %q%s", ErrRefused, r.Producer, suggest.Hint(r.Producer, sortedKeys(r.table.producers)))
+	case m.Priority.Or(0) < 0 || m.Priority.Or(0) > 9 && m.Origin == nil:
+		return fmt.Errorf("%w: priority %d is not 0 to 9", ErrRefused, m.Priority.Or(0))
+	case m.TimeToLive.Or(0) < 0 || m.TimeToReachQueue < 0:
+		return fmt.Errorf("%w: a time to live, or to reach the queue, cannot be negative", ErrRefused)
+	case slices.ContainsFunc(m.Reports[:], func(l jms.Optional[mqmd.ReportLevel]) bool { return l.Or(0) > mqmd.WithFullData }):
+		return fmt.Errorf("%w: a report level is not one of %s", ErrRefused, strings.Join(reportLevels, ", "))
+	}
+	return nil
+}
+
+func (r *resolution) applyLayers() error {
+	if !r.site.mayOverride.value {
+		r.m.Reliability, r.m.MQ.Persistence = 0, jms.Optional[mqmd.Persistence]{}
+	}
+	if err := r.applyMaps(); err != nil {
+		return err
+	}
+	r.trace.sender(r)
+	if err := r.apply(r.site, r.route.assignments(r.Message)); err != nil {
+		return err
+	}
+	if p := r.table.producers[r.Producer]; p != nil && r.Producer != "" {
+		if err := r.apply(r.site, p.assignments); err != nil {
+			return err
+		}
+		if err := r.applyProperties(r.site, p.properties, func(name string) bool {
+			_, taken := r.m.Property(name)
+			return taken
+		}); err != nil {
+			return err
+		}
+	}
+	return r.apply(r.site, r.site.assignments)
+}
+
+// applyMaps applies the destination's map. A reply has passed through its reply_via on the way,
+// so that one's map comes beneath it.
+func (r *resolution) applyMaps() error {
+	own, err := r.applyMap(r.site, nil)
+	if err != nil || r.route.via == "" || r.Message.Feedback != mqmd.FeedbackNone {
+		return err
+	}
+	// A reply_via that has since been taken out of the settings does not cost the reply.
+	if address, err := jms.ParseAddress(r.route.via); err == nil {
+		if via, err := r.table.find(address); err == nil {
+			_, err = r.applyMap(via, own)
+			return err
+		}
+	}
+	return nil
+}
+
+// applyMap applies the first map that matches at s, beneath above, and returns it.
+func (r *resolution) applyMap(s site, above *transportMap) (*transportMap, error) {
+	for _, m := range r.table.mapsAt(s) {
+		if m.when != nil {
+			ok, err := m.when.holds(r.scopeFor(s))
+			if err != nil {
+				return nil, m.refuse("when", err)
+			} else if !ok {
+				r.trace.tried(m, false)
+				continue
+			}
+		}
+		if m == above {
+			return m, nil
+		}
+		r.trace.tried(m, true)
+		if err := r.apply(s, m.assignments); err != nil {
+			return nil, err
+		}
+		return m, r.applyProperties(s, m.properties, func(name string) bool {
+			return above != nil && slices.ContainsFunc(above.properties, func(p *property) bool { return p.name == name })
+		})
+	}
+	return nil, nil
+}
+
+func (r *resolution) apply(s site, list []*assignment) error {
+	for _, a := range list {
+		if !r.isOpenTo(a) {
+			r.trace.lost(a)
+			continue
+		}
+		value, err := a.value(func() *expression.Scope { return r.scopeFor(s) })
+		if err != nil {
+			return a.refuse(a.field.name, err)
+		}
+		a.field.copy(r.m, value)
+		r.setBy[a.field.index] = a
+		r.trace.won(a, value)
+	}
+	return nil
+}
+
+// isOpenTo reports whether a may set its field.
+func (r *resolution) isOpenTo(a *assignment) bool {
+	f := a.field
+	_, asksReport := f.reportKind()
+	switch {
+	case r.setBy[f.index] != nil:
+		return false
+	case asksReport && r.Message.Feedback != mqmd.FeedbackNone:
+		return false // reports about reports would never end
+	case a.layer == LayerMap:
+		return true
+	case f == msgTypeField && a.layer == LayerTransport && r.Message.Feedback != mqmd.FeedbackNone:
+		return false
+	case (f == reliabilityField || f == persistenceField) && a.layer == LayerProducer && !r.site.mayOverride.value:
+		return false
+	case f == persistenceField && r.m.Reliability != 0:
+		return false // a sender that chose a reliability chose its persistence
+	}
+	return !f.isSet(r.m)
+}
+
+func (r *resolution) applyProperties(s site, list []*property, taken func(name string) bool) error {
+	for _, p := range list {
+		if taken(p.name) {
+			r.trace.lostProperty(p)
+			continue
+		}
+		value, err := p.value(func() *expression.Scope { return r.scopeFor(s) })
+		if err != nil {
+			return p.refuse("property "+p.name, err)
+		}
+		r.m.Properties.Set(p.name, value)
+		r.trace.wonProperty(p, value)
+	}
+	return nil
+}
+
+func (r *resolution) scopeFor(s site) *expression.Scope {
+	if r.scope == nil || r.scopeAt != s {
+		r.scope, r.scopeAt = &expression.Scope{Message: r.Message, Destination: s.address, Context: s.context}, s
+	}
+	return r.scope
+}
+
+// refuse returns the error for an expression at p that failed on a message.
+func (p place) refuse(what string, cause error) error {
+	return fmt.Errorf("%w: %s: %s: %w", ErrRefused, p.owner, what, cause)
+}
+
+// settle works out what follows from the fields that won.
+func (r *resolution) settle() error {
+	m := r.m
+	if limit := r.site.maxReliability; m.Reliability > limit.value {
+		if limit.level == nil {
+			return fmt.Errorf("%w: %d is not a reliability", ErrRefused, uint8(m.Reliability))
+		}
+		return fmt.Errorf("%w: reliability %s is above the max_reliability of %s, %s", ErrRefused, m.Reliability, limit.level.owner, limit.value)
+	}
+	if !m.Priority.IsSet() {
+		p := m.MQ.Priority.Or(mqmd.PriorityAsDefined)
+		if p < 0 || p > 9 {
+			p = r.site.defaultPriority
+		}
+		m.Priority = jms.Some(p)
+	}
+	// The earlier deadline holds, so settling a message again never lengthens its life.
+	if ttl := m.TimeToLive.Or(0); ttl > 0 {
+		if deadline := r.Now.Add(ttl); m.Expiration.IsZero() || deadline.Before(m.Expiration) {
+			m.Expiration = deadline
+		}
+	}
+	if m.TimeToReachQueue > 0 && !m.Expiration.IsZero() {
+		m.TimeToReachQueue = min(m.TimeToReachQueue, max(m.Expiration.Sub(r.Now), time.Nanosecond))
+	}
+	return nil
+}

@@ -1,0 +1,268 @@
+package transportmap
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"github.com/mqgateway/mqgateway/jms"
+	"github.com/mqgateway/mqgateway/mqmd"
+)
+
+// routeReturns decides where replies and reports go and, for MQ, what the one ReplyToQ is.
+func (r *resolution) routeReturns() (Returns, error) {
+	m := r.m
+	returns := Returns{CorrelationID: r.Message.CorrelationID}
+	if !r.hasReturns() {
+		return returns, nil
+	}
+	configured, takesAll := r.configuredQueue()
+	if takesAll {
+		if m.ReportTo = (jms.Address{}); !m.ReplyTo.IsZero() {
+			m.ReplyTo = configured
+		}
+	} else if err := r.checkAddresses(); err != nil {
+		return returns, err
+	}
+
+	senders := cmp.Or(m.ReportTo, m.ReplyTo)
+	for kind := mqmd.COA; kind <= mqmd.Expiration; kind++ {
+		if m.Reports[kind].Or(mqmd.NoReport) == mqmd.NoReport {
+			continue
+		}
+		to := cmp.Or(senders, configured)
+		if r.isConfigured(reportFields[kind]) && !r.isReturnQueue(configured) {
+			to = cmp.Or(configured, senders)
+		}
+		if returns.Reports[kind] = to; to.IsZero() {
+			if err := r.nowhere(kind); err != nil {
+				return returns, err
+			}
+		}
+	}
+	if only, ok := sole(returns.Reports[:]); ok && only != senders {
+		m.ReportTo = only
+	}
+	if !takesAll {
+		r.applyReplyVia()
+	}
+	returns.Reply = m.ReplyTo
+
+	switch b := r.site.bus; {
+	case b.isMQ():
+		err := r.fillReplyToQ(&returns, configured, takesAll)
+		r.answerAsMQ(&returns)
+		return returns, err
+	case b != nil && !returns.Reply.IsZero():
+		_, direct := r.onThisBus(returns.Reply)
+		returns.Routed = !direct
+		r.answerAsMQ(&returns)
+	}
+	return returns, nil
+}
+
+func (r *resolution) hasReturns() bool {
+	m := r.m
+	return !m.ReplyTo.IsZero() || !m.ReportTo.IsZero() || m.Reports != jms.Reports{} || m.MQ.Report.IsSet() ||
+		m.MQ.ReplyToQ.IsSet() || m.MQ.MsgType.IsSet() || r.site.replyVia.value != ""
+}
+
+// isConfigured reports whether a map or a transport set f.
+func (r *resolution) isConfigured(f *field) bool {
+	a := r.setBy[f.index]
+	return a != nil && (a.layer == LayerMap || a.layer == LayerTransport)
+}
+
+func (r *resolution) layerOf(f *field) Layer {
+	if a := r.setBy[f.index]; a != nil {
+		return a.layer
+	}
+	return LayerSender
+}
+
+// configuredQueue returns reply_to_queue as an address on the destination's bus. Unless it is a
+// mere default, it takes all replies and reports.
+func (r *resolution) configuredQueue() (queue jms.Address, takesAll bool) {
+	name, ok := r.m.MQ.ReplyToQ.Get()
+	b, layer := r.site.bus, r.layerOf(replyQueueField)
+	takesAll = layer == LayerMap || layer == LayerSender && b.isMQ() || layer == LayerProducer && r.Message.ReplyTo.IsZero()
+	switch {
+	case !ok || layer == LayerSender && !b.isMQ():
+		return queue, false
+	case name == "":
+		return queue, takesAll
+	case b == nil:
+		// A map that serves MQ queues too may name a queue that exists only there.
+		if r.table.locals[name] == nil {
+			return queue, false
+		}
+		return jms.Address{Name: name}, takesAll
+	}
+	queue = b.canonical(jms.Address{Name: name, QueueManager: r.m.MQ.ReplyToQMgr.Or(""), Bus: b.name})
+	return queue, takesAll && !r.isReturnQueue(queue)
+}
+
+// isReturnQueue reports whether a is the link's return queue, where answers pass and cannot end.
+func (r *resolution) isReturnQueue(a jms.Address) bool {
+	b := r.site.bus
+	return b != nil && b.ReturnQueue != "" && a == jms.Address{Name: b.ReturnQueue, Bus: b.name}
+}
+
+// checkAddresses refuses a message whose answers could never be delivered. One that is already
+// ours goes on regardless.
+func (r *resolution) checkAddresses() error {
+	for _, named := range [...]struct {
+		header  string
+		address jms.Address
+	}{{"reply-to", r.m.ReplyTo}, {"report-to", r.m.ReportTo}} {
+		if named.address.IsZero() || r.Forwarded {
+			continue
+		}
+		_, err := r.table.find(named.address)
+		if err == nil {
+			_, err = parseRoute(named.address.Route)
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %s", named.header, err.Error()) // not wrapped: the send's own destination is known
+		}
+	}
+	return nil
+}
+
+// nowhere deals with a report that has no queue. A sender is told; an answer, or a message that
+// is already ours, is worth more than its report.
+func (r *resolution) nowhere(kind mqmd.ReportKind) error {
+	if r.Forwarded || r.To.Route != "" {
+		if r.site.bus.isMQ() || r.isConfigured(reportFields[kind]) {
+			r.m.Reports[kind] = jms.Some(mqmd.NoReport)
+			r.trace.drop("the %s report, which has nowhere to go", kind)
+		}
+		return nil
+	}
+	if a := r.setBy[reportFields[kind].index]; r.isConfigured(reportFields[kind]) {
+		return fmt.Errorf("the %s report that %s asks for has nowhere to go: set reply_to_queue, or send a report-to or reply-to", kind, a.owner)
+	}
+	return fmt.Errorf("the %s report has nowhere to go: send a report-to or reply-to", kind)
+}
+
+// applyReplyVia makes replies pass through the destination's reply_via, or end there.
+func (r *resolution) applyReplyVia() {
+	m, via := r.m, r.site.replyVia.value
+	if via == "" || m.Feedback != mqmd.FeedbackNone {
+		return
+	}
+	if m.ReplyTo.IsZero() {
+		if r.To.Route == "" && r.setBy[replyToField.index] == nil {
+			m.ReplyTo, _ = jms.ParseAddress(via)
+			r.trace.decided(replyToField.name, r.site.replyVia.choices[0])
+		}
+		return
+	}
+	if back, err := parseRoute(m.ReplyTo.Route); err == nil {
+		back.via = via
+		m.ReplyTo.Route = back.String()
+	}
+}
+
+// answerAsMQ makes the routed answers to a request from MQ correlate as that request asks.
+func (r *resolution) answerAsMQ(returns *Returns) {
+	if !returns.Routed {
+		return
+	}
+	returns.Reply = ReplyAddress(r.m)
+	if back, _ := parseRoute(returns.Reply.Route); back.flags&routeAnswers != 0 {
+		returns.CorrelationID = back.correlationID()
+	}
+}
+
+// onThisBus returns where a leads, and whether the destination's bus can answer there unaided.
+func (r *resolution) onThisBus(a jms.Address) (jms.Address, bool) {
+	s, err := r.table.find(a)
+	back, _ := parseRoute(a.Route)
+	return s.address, err == nil && s.bus == r.site.bus && back.via == "" && !(s.address.Topic && s.bus.isMQ())
+}
+
+// sole returns the one address in list, zeros aside, if there is exactly one.
+func sole(list []jms.Address) (only jms.Address, ok bool) {
+	for _, a := range list {
+		if only = cmp.Or(only, a); !a.IsZero() && a != only {
+			return jms.Address{}, false
+		}
+	}
+	return only, !only.IsZero()
+}
+
+// fillReplyToQ chooses the one queue that MQ sends everything to.
+func (r *resolution) fillReplyToQ(returns *Returns, configured jms.Address, takesAll bool) error {
+	m, b := r.m, r.site.bus
+	all := [...]jms.Address{returns.Reply, returns.Reports[0], returns.Reports[1], returns.Reports[2], returns.Reports[3]}
+	direct := true
+	for i, a := range all {
+		if !a.IsZero() {
+			var here bool
+			all[i], here = r.onThisBus(a)
+			direct = direct && here
+		}
+	}
+	queue, single := sole(all[:])
+	switch wantsActions := m.MQ.Report.Or(0)&(mqmd.ReportPAN|mqmd.ReportNAN) != 0; {
+	case direct && single:
+	case direct && all == [len(all)]jms.Address{}:
+		// Nothing is asked for that the gateway could route, but MQ may still need a queue.
+		if queue = configured; wantsActions && !takesAll {
+			if to, here := r.onThisBus(m.ReportTo); here {
+				queue = to
+			}
+		}
+		if queue.IsZero() && !r.Forwarded && (wantsActions || m.MQ.MsgType.Or(0) == mqmd.MsgTypeRequest) {
+			return errors.New("MQ refuses a request, or a message that asks for PAN or NAN, with no ReplyToQ: send a reply-to, or set reply_to_queue")
+		} else if queue.IsZero() {
+			return nil
+		}
+	case m.Origin != nil && m.ReplyTo.Topic && m.ReplyTo.Bus == b.name:
+		return nil // JMS carries a reply topic in the RFH2
+	case b.ReturnQueue != "":
+		queue, returns.Routed = jms.Address{Name: b.ReturnQueue, Bus: b.name}, true
+	default:
+		var err error
+		if queue, err = r.withoutReturnQueue(returns); err != nil {
+			return err
+		}
+	}
+	r.setReplyToQ(queue, configured, returns.Routed)
+	return nil
+}
+
+// withoutReturnQueue gives everything to the reply queue or, failing that, the sender's report
+// queue, provided that it is on MQ.
+func (r *resolution) withoutReturnQueue(returns *Returns) (jms.Address, error) {
+	wanted := cmp.Or(returns.Reply, r.m.ReportTo, cmp.Or(returns.Reports[:]...))
+	s, err := r.table.find(wanted)
+	if wanted.Route = ""; err != nil || !s.bus.isMQ() || s.address.Topic {
+		return jms.Address{}, fmt.Errorf("answers cannot get back from MQ to %s, since bus %s has no return_queue", wanted, r.site.bus.name)
+	}
+	for kind, to := range returns.Reports {
+		if to.Route = ""; !to.IsZero() && to != wanted {
+			returns.Reports[kind] = wanted
+			r.trace.drop("%s as the queue for the %s report, which goes to %s: the bus has no return_queue", to, mqmd.ReportKind(kind), wanted)
+		}
+	}
+	if s.bus != r.site.bus {
+		s.address.QueueManager = cmp.Or(s.address.QueueManager, s.bus.QueueManager)
+	}
+	return s.address, nil
+}
+
+func (r *resolution) setReplyToQ(queue, configured jms.Address, routed bool) {
+	m, manager := r.m, queue.QueueManager
+	// A queue manager's name belongs with the queue that was named beside it, if one was.
+	chosen, isChosen := m.MQ.ReplyToQMgr.Get()
+	switch {
+	case isChosen && (queue == configured || r.layerOf(replyManagerField) == LayerMap || configured.IsZero() && manager == ""):
+		manager = chosen
+	case m.Origin != nil && manager == "" && queue.Name == m.Origin.ReplyToQ && m.Origin.ReplyToQMgr == r.site.bus.QueueManager:
+		manager = m.Origin.ReplyToQMgr
+	}
+	m.MQ.ReplyToQ, m.MQ.ReplyToQMgr = jms.Some(queue.Name), jms.Some(manager)
+	r.trace.replyToQ(r, routed)
+}

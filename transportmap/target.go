@@ -1,0 +1,196 @@
+package transportmap
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/mqgateway/mqgateway/jms"
+	"github.com/mqgateway/mqgateway/mqmd"
+)
+
+// The built-in values.
+const (
+	builtInPriority            mqmd.Priority = 4
+	builtInMaxFailedDeliveries               = 5
+	builtInRedeliveryDelay                   = 500 * time.Millisecond
+)
+
+// A level is the settings written for one alias, one destination or one bus.
+type level struct {
+	place
+	Options
+	transport []*assignment
+	defaults  []*assignment // the Options that are fields of a message
+}
+
+// A target is a destination with its levels merged, so that a send has little left to work out.
+type target struct {
+	Destination
+	bus    *bus     // nil if local
+	names  []string // the name sent to and those it resolves to; nil if many addresses share the target
+	levels []*level // highest first
+
+	assignments     []*assignment   // layers 3 to 5, highest first
+	maps            []*transportMap // those that match one of names
+	context         map[string]any
+	defaultPriority mqmd.Priority
+
+	sendAllowed    merged[bool]
+	mayOverride    merged[bool]
+	maxReliability merged[jms.Reliability]
+	replyVia       merged[string]
+}
+
+// merged is the value of an option, and every level's choice for it, highest first.
+type merged[T any] struct {
+	value   T
+	name    string
+	level   *level // nil for the built-in value
+	choices []Choice
+}
+
+func merge[T any](c *compiler, levels []*level, name string, builtIn T, option func(*Options) jms.Optional[T]) merged[T] {
+	m := merged[T]{value: builtIn, name: name}
+	for _, l := range levels {
+		if v, ok := option(&l.Options).Get(); ok {
+			if m.level == nil {
+				m.value, m.level = v, l
+			}
+			m.choices = append(m.choices, c.under(l.place, name).choice(fmt.Sprint(v)))
+		}
+	}
+	m.choices = append(m.choices, builtInPlace.choice(fmt.Sprint(builtIn)))
+	return m
+}
+
+// unlessZero is for the options whose zero value means unset.
+func unlessZero[T comparable](v T) jms.Optional[T] {
+	var zero T
+	if v == zero {
+		return jms.Optional[T]{}
+	}
+	return jms.Some(v)
+}
+
+var builtInPlace = place{layer: LayerBuiltIn}
+
+// level compiles the options written at path.
+func (c *compiler) level(owner string, path Path, o Options) *level {
+	l := &level{place: place{LayerDestination, owner, path, c.locate(path)}, Options: o}
+	l.transport = c.assignments(place{layer: LayerTransport, owner: owner, path: path.to("transport")}, o.Transport, mqmdKeys)
+
+	values := &jms.Message{Priority: o.DefaultPriority, Reliability: o.DefaultReliability}
+	values.MQ.IncludeRFH2, values.MQ.Body = o.IncludeRFH2, o.Body
+	for _, option := range []struct {
+		name  string
+		field *field
+	}{
+		{"default_priority", priorityField}, {"default_reliability", reliabilityField}, {"include_rfh2", rfh2Field}, {"body", bodyField},
+	} {
+		if _, ok := option.field.get(values); ok {
+			l.defaults = append(l.defaults, &assignment{place: c.under(l.place, option.name), field: option.field, literal: values})
+		}
+	}
+	c.checkRanges(l)
+	c.levels = append(c.levels, l)
+	return l
+}
+
+func (c *compiler) checkRanges(l *level) {
+	if p := l.DefaultPriority.Or(0); p < 0 || p > 9 {
+		c.fail(l.path.to("default_priority"), "default_priority is %d; it must be 0 to 9", p)
+	}
+	for name, wrong := range map[string]bool{
+		"default_reliability": l.DefaultReliability > jms.AssuredPersistent,
+		"max_reliability":     l.MaxReliability > jms.AssuredPersistent,
+		"body":                l.Body.Or(0) > jms.BodyBytes,
+	} {
+		if wrong {
+			c.fail(l.path.to(name), "%s has no such value", name)
+		}
+	}
+	for name, negative := range map[string]bool{
+		"max_depth":             l.MaxDepth.Or(0) < 0,
+		"max_bytes":             l.MaxBytes.Or(0) < 0,
+		"max_failed_deliveries": l.MaxFailedDeliveries.Or(0) < 0,
+		"redelivery_delay":      l.RedeliveryDelay.Or(0) < 0,
+	} {
+		if negative {
+			c.fail(l.path.to(name), "%s cannot be negative", name)
+		}
+	}
+}
+
+// target merges levels into the settings of a destination. d holds what no level sets.
+func (c *compiler) target(d Destination, b *bus, names []string, levels ...*level) *target {
+	t := &target{Destination: d, bus: b, names: names, levels: levels, context: map[string]any{}}
+	t.sendAllowed = merge(c, levels, "send_allowed", true, func(o *Options) jms.Optional[bool] { return o.SendAllowed })
+	t.mayOverride = merge(c, levels, "producer_may_override_reliability", true, func(o *Options) jms.Optional[bool] { return o.ProducerMayOverrideReliability })
+	t.maxReliability = merge(c, levels, "max_reliability", jms.AssuredPersistent, func(o *Options) jms.Optional[jms.Reliability] { return unlessZero(o.MaxReliability) })
+	t.replyVia = merge(c, levels, "reply_via", "", func(o *Options) jms.Optional[string] { return unlessZero(o.ReplyVia) })
+
+	t.defaultPriority, t.Body, t.Stream = builtInPriority, jms.BodyAuto, ""
+	t.MaxDepth, t.MaxBytes = 0, 0
+	t.MaxFailedDeliveries, t.RedeliveryDelay = builtInMaxFailedDeliveries, builtInRedeliveryDelay
+	t.ExceptionDestination = jms.Address{Name: ExceptionQueue}
+	for _, l := range slices.Backward(levels) {
+		t.defaultPriority = l.DefaultPriority.Or(t.defaultPriority)
+		t.Body = l.Body.Or(t.Body)
+		t.Stream = unlessZero(l.Stream).Or(t.Stream)
+		t.MaxDepth = l.MaxDepth.Or(t.MaxDepth)
+		t.MaxBytes = l.MaxBytes.Or(t.MaxBytes)
+		t.MaxFailedDeliveries = l.MaxFailedDeliveries.Or(t.MaxFailedDeliveries)
+		t.RedeliveryDelay = l.RedeliveryDelay.Or(t.RedeliveryDelay)
+		t.ExceptionDestination.Name = unlessZero(l.ExceptionDestination).Or(t.ExceptionDestination.Name)
+		for name, value := range l.Context {
+			t.context[name] = value
+		}
+	}
+
+	for _, l := range levels {
+		t.assignments = append(t.assignments, l.transport...)
+	}
+	for _, l := range levels {
+		for _, a := range l.defaults {
+			if a.field != reliabilityField || c.allowsDefault(t, l) {
+				t.assignments = append(t.assignments, a)
+			}
+		}
+	}
+	builtIn := &jms.Message{Priority: jms.Some(builtInPriority), Reliability: t.maxReliability.value}
+	t.assignments = append(t.assignments,
+		&assignment{place: builtInPlace, field: priorityField, literal: builtIn},
+		&assignment{place: builtInPlace, field: reliabilityField, literal: builtIn})
+
+	t.maps = c.table.mapsFor(names...)
+	c.targets = append(c.targets, t)
+	return t
+}
+
+// allowsDefault reports whether l's default reliability is within t's maximum. One that is not
+// is a mistake, unless a higher level set the maximum, and so meant to lower it.
+func (c *compiler) allowsDefault(t *target, l *level) bool {
+	limit := t.maxReliability
+	if l.DefaultReliability <= limit.value {
+		return true
+	}
+	if slices.Index(t.levels, l) <= slices.Index(t.levels, limit.level) {
+		c.fail(l.path.to("default_reliability"), "default_reliability %s is above the max_reliability of %s, %s",
+			l.DefaultReliability, limit.level.owner, limit.value)
+	}
+	return false
+}
+
+// through returns the target that a name with its own level of settings makes of s.
+func (c *compiler) through(name string, l *level, s site) *target {
+	return c.target(s.destination(), s.bus, append([]string{name}, s.allNames()...), append([]*level{l}, s.levels...)...)
+}
+
+// allNames returns the name of s and those that it resolves to.
+func (s site) allNames() []string {
+	if s.names == nil {
+		return []string{s.address.String()}
+	}
+	return s.names
+}

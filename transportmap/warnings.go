@@ -1,0 +1,251 @@
+package transportmap
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/mqgateway/mqgateway/internal/ccsid"
+	"github.com/mqgateway/mqgateway/internal/suggest"
+	"github.com/mqgateway/mqgateway/jms"
+	"github.com/mqgateway/mqgateway/mqmd"
+)
+
+// findWarnings looks for what is allowed but unlikely to be meant, in settings with no mistakes.
+func (c *compiler) findWarnings() {
+	for i, m := range c.table.maps {
+		c.warnNeverMatches(m, c.table.maps[:i])
+	}
+	for _, b := range c.table.buses {
+		c.warnUnreachableRules(b)
+	}
+	for _, t := range c.targets {
+		if len(t.levels) == 0 {
+			continue
+		}
+		c.warnShadowed(t)
+		c.warnReturns(t)
+		c.warnDroppedProperties(t)
+	}
+	c.warnUnknownContext()
+	for _, a := range c.written {
+		if a.field != ccsidField || a.literal == nil {
+			continue
+		}
+		id := a.literal.MQ.CCSID.Or(0)
+		if _, known := ccsid.Lookup(int32(id)); !known {
+			c.warn(a.path, "text cannot be converted to CCSID %d, so only bytes can be sent with it", id)
+		}
+	}
+}
+
+// constant returns the value of a condition that no message can change.
+func (f *formula) constant() (value, ok bool) {
+	if f == nil {
+		return true, true
+	}
+	outcomes := f.program.Outcomes()
+	return outcomes[0].Result.Text == "true", len(outcomes) == 1 && outcomes[0].Constant
+}
+
+func (f *formula) always() bool {
+	value, ok := f.constant()
+	return ok && value
+}
+
+func (f *formula) never() bool {
+	value, ok := f.constant()
+	return ok && !value
+}
+
+// hides reports whether f holds whenever a later condition does.
+func (f *formula) hides(later *formula) bool {
+	return f.always() || later != nil && f.source == later.source
+}
+
+func (c *compiler) warnNeverMatches(m *transportMap, earlier []*transportMap) {
+	if m.when.never() {
+		c.warn(m.path.to("when"), "map %s can never match: its condition is always false", m.name)
+		return
+	}
+	var hider *transportMap
+	for _, e := range earlier {
+		if hider == nil && e.pattern.covers(m.pattern) && e.when.hides(m.when) {
+			hider = e
+		}
+	}
+	if hider == nil && c.mayMatchUnlisted(m.pattern) {
+		return
+	}
+	for _, t := range c.targets {
+		if at := slices.Index(t.maps, m); at >= 0 {
+			i := slices.IndexFunc(t.maps[:at], func(e *transportMap) bool { return e.when.hides(m.when) })
+			if i < 0 {
+				return
+			}
+			hider = t.maps[i]
+		}
+	}
+	if hider != nil {
+		c.warn(m.path, "map %s can never match: map %s comes first and takes all its messages", m.name, hider.name)
+		return
+	}
+	written, known := m.pattern.String(), c.table.localNames
+	if name, _, foreign := strings.Cut(written, "@"); foreign {
+		known = nil
+		for b := range c.table.buses {
+			known = append(known, name+"@"+b)
+		}
+	}
+	c.warn(m.path.to("destination"), "map %s can never match: no destination is named %s%s", m.name, written, suggest.Hint(written, known))
+}
+
+// mayMatchUnlisted reports whether p matches a temporary queue or some name on a foreign bus.
+func (c *compiler) mayMatchUnlisted(p pattern) bool {
+	for _, b := range c.table.buses {
+		if p.mayBeOn(b) {
+			return true
+		}
+	}
+	const temporary = "SYSTEM.TEMP."
+	return len(p) > 1 && !strings.Contains(p.String(), "@") && (strings.HasPrefix(temporary, p[0]) || jms.Address{Name: p[0]}.IsTemporary())
+}
+
+func (c *compiler) warnUnreachableRules(b *bus) {
+	for _, rules := range b.inbound {
+		for i, rule := range rules {
+			if at := slices.IndexFunc(rules[:i], func(e inboundRule) bool { return e.when.hides(rule.when) }); at >= 0 {
+				c.warn(rule.path, "this rule can never match: %s comes first and takes all its messages", rules[at].owner)
+			} else if rule.when.never() {
+				c.warn(rule.path.to("when"), "this rule can never match: its condition is always false")
+			}
+		}
+	}
+}
+
+func first(list []*assignment, f *field) *assignment {
+	if i := slices.IndexFunc(list, func(a *assignment) bool { return a.field == f }); i >= 0 {
+		return list[i]
+	}
+	return nil
+}
+
+// mapsOf returns the maps that may apply at t, and whether the last of them takes every message
+// that the others leave. For a bus's defaults, those are the maps for any name on it.
+func (c *compiler) mapsOf(t *target) (list []*transportMap, exhaustive bool) {
+	for _, m := range c.table.maps {
+		whole := slices.Contains(t.maps, m) || t.names == nil && m.pattern.covers(pattern{"", "@" + t.bus.name})
+		if whole || t.names == nil && m.pattern.mayBeOn(t.bus) {
+			list = append(list, m)
+		}
+		if whole && m.when.always() {
+			return list, true
+		}
+	}
+	return list, false
+}
+
+// warnShadowed finds the defaults of t's own level that no message can ever take.
+func (c *compiler) warnShadowed(t *target) {
+	maps, exhaustive := c.mapsOf(t)
+	for _, a := range slices.Concat(t.levels[0].transport, t.levels[0].defaults) {
+		if a.path[len(a.path)-1] == "report" {
+			continue // it sets five fields, and some may well be meant to be overridden
+		}
+		winner := first(t.assignments, a.field)
+		if exhaustive && !slices.ContainsFunc(maps, func(m *transportMap) bool { return first(m.assignments, a.field) == nil }) {
+			winner = first(maps[len(maps)-1].assignments, a.field)
+		}
+		if winner != nil && winner != a && winner.layer != LayerBuiltIn {
+			c.warn(a.path, "%s never takes effect: %s always overrides it, at %s", a.path[len(a.path)-1], winner.owner, winner.where())
+		}
+	}
+}
+
+func (p place) where() string {
+	if p.position == (Position{}) {
+		return p.path.String()
+	}
+	return p.position.String()
+}
+
+// warnReturns finds replies and reports that have nowhere to go.
+func (c *compiler) warnReturns(t *target) {
+	own := t.levels[0]
+	if own.ReplyVia != "" && t.bus.isMQ() && t.bus.ReturnQueue == "" {
+		c.warn(own.path.to("reply_via"), "replies from MQ cannot pass through reply_via, since bus %s has no return_queue", t.bus.name)
+	}
+	c.warnReports(t, own.transport, t.assignments)
+	maps, _ := c.mapsOf(t)
+	for _, m := range maps {
+		// A map for one listed destination is judged by that destination's settings, not the bus's.
+		if t.names != nil || len(m.pattern) > 1 || !c.isListed(m.pattern.String()) {
+			c.warnReports(t, m.assignments, slices.Concat(m.assignments, t.assignments))
+		}
+	}
+}
+
+func (c *compiler) isListed(name string) bool {
+	a, _ := jms.ParseAddress(name)
+	s, err := c.table.find(a)
+	return err == nil && s.names != nil
+}
+
+// warnReports checks the first report that asking asks for, given all the assignments in force.
+func (c *compiler) warnReports(t *target, asking, all []*assignment) {
+	i := slices.IndexFunc(asking, func(a *assignment) bool {
+		kind, ok := a.field.reportKind()
+		return ok && (a.literal == nil || a.literal.Reports[kind].Or(mqmd.NoReport) != mqmd.NoReport)
+	})
+	if i < 0 || first(all, replyToField) != nil {
+		return
+	}
+	const unless = "a send with no report-to or reply-to of its own"
+	queue := first(all, replyQueueField)
+	if queue != nil && queue.literal == nil {
+		return
+	}
+	var name string
+	if queue != nil {
+		name = queue.literal.MQ.ReplyToQ.Or("")
+	}
+	switch path := asking[i].path; {
+	case name == "":
+		c.warn(path, "reports have nowhere to go, since no reply_to_queue is set: %s is refused", unless)
+	case t.bus == nil && c.table.locals[name] == nil:
+		c.warn(path, "reports from local queues have nowhere to go, since reply_to_queue %s is not local: %s is refused", name, unless)
+	case t.bus != nil && name == t.bus.ReturnQueue:
+		c.warn(path, "reports have nowhere to go, since reply_to_queue is the return_queue: those for %s end on the exception destination", unless)
+	}
+}
+
+// warnDroppedProperties finds maps that set what their destination has no RFH2 to carry.
+func (c *compiler) warnDroppedProperties(t *target) {
+	if !t.bus.isMQ() {
+		return
+	}
+	maps, _ := c.mapsOf(t)
+	for _, m := range maps {
+		include := first(slices.Concat(m.assignments, t.assignments), rfh2Field)
+		if include == nil || include.literal.MQ.IncludeRFH2.Or(true) || t.names == nil && c.isListed(m.pattern.String()) {
+			continue
+		}
+		if len(m.properties) > 0 {
+			c.warn(m.path.to("properties"), "these properties are dropped where %s sets include_rfh2 to false", include.owner)
+		}
+		if a := first(m.assignments, typeField); a != nil {
+			c.warn(a.path, "type is dropped where %s sets include_rfh2 to false", include.owner)
+		}
+	}
+}
+
+func (c *compiler) warnUnknownContext() {
+	var known []string
+	for _, l := range c.levels {
+		known = append(known, sortedKeys(l.Context)...)
+	}
+	for _, read := range c.contextReads {
+		if !slices.Contains(known, read.name) {
+			c.warn(read.path, "no destination has %q in its context%s", read.name, suggest.Hint(read.name, known))
+		}
+	}
+}
