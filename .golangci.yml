@@ -147,6 +147,7 @@ linters:
             - github.com/mqgateway/mqgateway/mqmd
             - github.com/mqgateway/mqgateway/rfh2
             - github.com/mqgateway/mqgateway/internal/headers
+            - github.com/mqgateway/mqgateway/internal/stomp/frame
         commands:
           list-mode: lax
           files: ["**/cmd/gateway/**", "!$test"]

@@ -1,0 +1,56 @@
+package frame
+
+import "strconv"
+
+// Append appends the whole frame to dst.
+func (f Frame) Append(dst []byte, v Version) []byte {
+	return append(append(f.AppendHead(dst, v), f.Body...), 0)
+}
+
+// AppendHead appends all that comes before the body, so that a large body need not be copied.
+// The body and a NUL complete the frame.
+func (f Frame) AppendHead(dst []byte, v Version) []byte {
+	names, values := &escapes12, &escapes12
+	switch {
+	case !f.Command.escapes(v):
+		names, values = &plainNames, &plainValues
+	case v == V11:
+		names, values = &escapes11, &escapes11
+	}
+	dst = append(append(dst, f.Command...), '\n')
+	for _, h := range f.Headers {
+		dst = append(names.append(dst, h.Name), ':')
+		dst = append(values.append(dst, h.Value), '\n')
+	}
+	if f.Command.hasBody() || len(f.Body) > 0 {
+		dst = append(dst, contentLength+":"...)
+		dst = append(strconv.AppendInt(dst, int64(len(f.Body)), 10), '\n')
+	}
+	return append(dst, '\n')
+}
+
+// An escaper holds what to write in place of each byte that cannot stand in a header.
+type escaper ['\\' + 1]string
+
+// No version can escape a NUL, and many clients would end the frame at one.
+const nul = "\uFFFD"
+
+var (
+	escapes12 = escaper{0: nul, '\n': `\n`, ':': `\c`, '\\': `\\`, '\r': `\r`}
+	escapes11 = escaper{0: nul, '\n': `\n`, ':': `\c`, '\\': `\\`}
+
+	// STOMP 1.0 has no escapes, but a header must not be able to forge another.
+	plainNames  = escaper{0: nul, '\n': `\n`, ':': `\c`}
+	plainValues = escaper{0: nul, '\n': `\n`}
+)
+
+func (e *escaper) append(dst []byte, s string) []byte {
+	start := 0
+	for i := range len(s) {
+		if c := s[i]; int(c) < len(e) && e[c] != "" {
+			dst = append(append(dst, s[start:i]...), e[c]...)
+			start = i + 1
+		}
+	}
+	return append(dst, s[start:]...)
+}
