@@ -1,6 +1,8 @@
 package jms
 
 import (
+	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -30,8 +32,36 @@ func (k BodyKind) String() string {
 	return kindNames[k]
 }
 
+// ParseBodyKind reads the name of a kind.
+func ParseBodyKind(s string) (BodyKind, error) {
+	if i := slices.Index(kindNames[:], s); i >= 0 {
+		return BodyKind(i), nil
+	}
+	return KindAuto, fmt.Errorf("%q is not one of %s", s, strings.Join(kindNames[:], ", "))
+}
+
+// ContentType returns the content type of a body of this kind about which nothing more is known.
+func (k BodyKind) ContentType() string {
+	switch k {
+	case KindText:
+		return "text/plain;charset=utf-8"
+	case KindBytes:
+		return "application/octet-stream"
+	case KindMap, KindStream:
+		return "application/json"
+	case KindObject:
+		return "application/x-java-serialized-object"
+	}
+	return ""
+}
+
+// plain reports whether a descriptor's Format is enough to tell this kind.
+func (k BodyKind) plain() bool { return k == KindText || k == KindBytes }
+
+func (k BodyKind) structured() bool { return k == KindMap || k == KindStream }
+
 // textual reports whether a body of this kind is characters, which code pages apply to.
-func (k BodyKind) textual() bool { return k == KindText || k == KindMap || k == KindStream }
+func (k BodyKind) textual() bool { return k == KindText || k.structured() }
 
 // BodyKind returns the kind of m's body. It is never [KindAuto].
 func (m *Message) BodyKind() BodyKind {
@@ -46,6 +76,9 @@ func (m *Message) BodyKind() BodyKind {
 
 // isTextType reports whether a content type is for characters.
 func isTextType(contentType string) bool {
+	if contentType == "" {
+		return false
+	}
 	media, parameters, _ := strings.Cut(strings.ToLower(contentType), ";")
 	family, subtype, _ := strings.Cut(strings.TrimSpace(media), "/")
 	switch subtype[strings.LastIndexByte(subtype, '+')+1:] {

@@ -1,8 +1,6 @@
-// Package jms defines the gateway's message, and converts it to and from an MQ descriptor and data.
 package jms
 
 import (
-	"crypto/rand"
 	"slices"
 	"time"
 
@@ -44,7 +42,7 @@ type Message struct {
 	Properties  Properties
 	ContentType string
 	Kind        BodyKind
-	Body        []byte // UTF-8 for text, map and stream bodies
+	Body        []byte // UTF-8 for text, and JSON for maps and streams
 
 	MQ     MQFields
 	Origin *Origin // nil unless the message came from MQ
@@ -58,22 +56,8 @@ func (m *Message) Clone() *Message {
 	return &c
 }
 
-// NewID returns a random message id.
-func NewID() mqmd.ID {
-	var id mqmd.ID
-	rand.Read(id[:])
-	return id
-}
-
 // Reports holds the level asked for each report, indexed by [mqmd.ReportKind].
 type Reports [4]Optional[mqmd.ReportLevel]
-
-// Origin is a message as it came from MQ. It lets the message return there byte for byte.
-type Origin struct {
-	mqmd.Message
-	Body   BodyMode // how the body was read
-	Opaque bool     // the data could not be decoded, and is the body, whole
-}
 
 // BodyMode overrides the choice between a text and a bytes body.
 type BodyMode uint8

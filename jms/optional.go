@@ -22,3 +22,5 @@ func (o Optional[T]) Or(fallback T) T {
 	}
 	return fallback
 }
+
+func (o Optional[T]) copyTo(dst *T) { *dst = o.Or(*dst) }

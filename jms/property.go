@@ -2,6 +2,9 @@ package jms
 
 import "github.com/mqgateway/mqgateway/rfh2"
 
+// MaxProperties is the most properties that are read from or written to an MQRFH2.
+const MaxProperties = 10_000
+
 // Property is an application property.
 type Property struct {
 	Name  string
@@ -31,6 +34,3 @@ func (ps *Properties) Set(name string, v rfh2.Value) {
 	}
 	*ps = append(*ps, Property{name, v})
 }
-
-// Property returns an application property.
-func (m *Message) Property(name string) (rfh2.Value, bool) { return m.Properties.Get(name) }

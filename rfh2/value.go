@@ -27,6 +27,11 @@ const (
 	TypeNull    Type = "null" // not a dt: written as xsi:nil
 )
 
+// Valid reports whether t is one of the value types.
+func (t Type) Valid() bool {
+	return t == TypeString || t == TypeBool || t == TypeBytes || t == TypeChar || t == TypeNull || bitSize[t] != 0
+}
+
 // Value is a typed property value. The zero Value is the empty string.
 type Value struct {
 	typ  Type // empty for a string

@@ -10,7 +10,6 @@ import (
 
 	"github.com/mqgateway/mqgateway/jms"
 	"github.com/mqgateway/mqgateway/mqmd"
-	"github.com/mqgateway/mqgateway/rfh2"
 )
 
 // Header is a name and its value.
@@ -151,7 +150,7 @@ func mqHeader(name string) (*MQField, bool) {
 func Set(m *jms.Message, name, value string) error {
 	known, err := Options{}.setField(m, name, value)
 	if !known {
-		m.Properties.Set(strings.TrimPrefix(name, propertyPrefix), rfh2.String(value))
+		return setProperty(m, Header{name, value}, nil)
 	}
 	return err
 }

@@ -1,0 +1,257 @@
+package headers
+
+import (
+	"bytes"
+	"fmt"
+	"maps"
+	"mime"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/ianaindex"
+
+	"github.com/mqgateway/mqgateway/jms"
+	"github.com/mqgateway/mqgateway/mqmd"
+	"github.com/mqgateway/mqgateway/rfh2"
+)
+
+// Parse makes a message from headers and a body. The protocol's own headers, and [Producer], must
+// be gone from hs. Of two headers with one name, the first wins.
+func Parse(hs []Header, body []byte, o Options) (*jms.Message, error) {
+	if len(hs) > jms.MaxProperties {
+		return nil, fmt.Errorf("the message is %w of %d headers", mqmd.ErrLimit, jms.MaxProperties)
+	}
+	m := &jms.Message{Body: body}
+	types, err := typesIn(hs, PropertyTypes)
+	if err != nil {
+		return nil, err
+	}
+	seen := make(map[string]bool, len(hs))
+	for _, h := range hs {
+		if seen[h.Name] || h.Name == PropertyTypes || h.Name == BodyKind || h.Name == BodyTypes {
+			continue
+		}
+		seen[h.Name] = true
+		known, err := o.setField(m, h.Name, h.Value)
+		if !known {
+			err = setProperty(m, h, types)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	if err := setNulls(m, types); err != nil {
+		return nil, err
+	}
+	if err := setBody(m, hs); err != nil {
+		return nil, err
+	}
+	return m, nil
+}
+
+func first(hs []Header, name string) string {
+	if i := slices.IndexFunc(hs, func(h Header) bool { return h.Name == name }); i >= 0 {
+		return hs[i].Value
+	}
+	return ""
+}
+
+func typesIn(hs []Header, name string) (jms.Types, error) {
+	types, err := jms.ParseTypes(first(hs, name))
+	if err != nil {
+		return nil, fmt.Errorf("header %s: %w", name, err)
+	}
+	return types, nil
+}
+
+// setProperty sets a property in the type that it takes out of types.
+func setProperty(m *jms.Message, h Header, types jms.Types) error {
+	name, prefixed := strings.CutPrefix(h.Name, propertyPrefix)
+	if name == "" {
+		return fmt.Errorf("header %q names no property", h.Name)
+	}
+	t := rfh2.TypeString
+	for _, key := range [...]string{name, h.Name} {
+		if stated, ok := types[key]; ok {
+			t = stated
+			delete(types, key)
+			break
+		}
+	}
+	v, err := rfh2.ParseValue(t, h.Value)
+	if err != nil {
+		return fmt.Errorf("property %s: %w", name, err)
+	}
+	if prefixed {
+		m.Properties.Set(name, v)
+		return nil
+	}
+	return m.SetProperty(name, v)
+}
+
+// setNulls handles the types that no header claimed. A null needs none, since some protocols drop
+// empty headers; any other is a mistake.
+func setNulls(m *jms.Message, types jms.Types) error {
+	if len(types) == 0 {
+		return nil
+	}
+	if len(types) > jms.MaxProperties {
+		return fmt.Errorf("header %s is %w of %d properties", PropertyTypes, mqmd.ErrLimit, jms.MaxProperties)
+	}
+	for _, name := range slices.Sorted(maps.Keys(types)) {
+		if types[name] != rfh2.TypeNull || name == "" {
+			return fmt.Errorf("header %s: the message has no property %q", PropertyTypes, name)
+		}
+		m.Properties.Set(name, rfh2.Null())
+	}
+	return nil
+}
+
+func setBody(m *jms.Message, hs []Header) (err error) {
+	if kind := first(hs, BodyKind); kind != "" {
+		if m.Kind, err = jms.ParseBodyKind(Fold(kind)); err != nil {
+			return fmt.Errorf("header %s: %w", BodyKind, err)
+		}
+	}
+	types, err := typesIn(hs, BodyTypes)
+	switch {
+	case err != nil:
+		return err
+	case m.Kind == jms.KindMap || m.Kind == jms.KindStream:
+		return m.SetJSON(m.Kind, m.Body, types)
+	case types != nil:
+		return fmt.Errorf("header %s needs %s map or stream", BodyTypes, BodyKind)
+	case m.Kind == jms.KindNone && len(m.Body) > 0:
+		return fmt.Errorf("header %s is none, but the body has %d bytes", BodyKind, len(m.Body))
+	case (m.ContentType != "" || m.Kind == jms.KindText) && m.BodyKind() == jms.KindText:
+		return toUTF8(m)
+	}
+	return nil
+}
+
+// toUTF8 converts a text body from the charset that its content type names.
+func toUTF8(m *jms.Message) error {
+	if strings.Contains(m.ContentType, "=") {
+		media, parameters, _ := mime.ParseMediaType(m.ContentType) // what cannot be read names no charset
+		if name := parameters["charset"]; name != "" && Fold(name) != "utf8" {
+			charset, _ := ianaindex.IANA.Encoding(name)
+			if charset == nil {
+				return fmt.Errorf("header %s: charset %q is unknown; application/octet-stream sends bytes as they are", ContentType, name)
+			}
+			text, err := charset.NewDecoder().Bytes(m.Body)
+			if err != nil || bytes.ContainsRune(text, utf8.RuneError) { // which the decoder puts for what it cannot read
+				return fmt.Errorf("the body is not valid text in charset %s", name)
+			}
+			parameters["charset"] = "utf-8"
+			m.Body, m.ContentType = text, mime.FormatMediaType(media, parameters)
+		}
+	}
+	if !utf8.Valid(m.Body) {
+		return fmt.Errorf("the body is not valid UTF-8: name its charset in %s, or send it as application/octet-stream", ContentType)
+	}
+	return nil
+}
+
+// Format returns the headers of m, all but the protocol's own.
+func Format(m *jms.Message, o Options) []Header {
+	out := make(list, 0, 12+len(m.Properties))
+	for i := range standards {
+		out.add(standards[i].name, o.value(m, &standards[i]))
+	}
+	out.addBody(m)
+	out.addMQFields(m)
+	var types jms.Types
+	for _, p := range m.Properties {
+		name := p.Name
+		if Reserved(name) {
+			name = propertyPrefix + name
+		}
+		out = append(out, Header{name, p.Value.String()})
+		if t := p.Value.Type(); t != rfh2.TypeString {
+			if types == nil {
+				types = jms.Types{}
+			}
+			types[p.Name] = t
+		}
+	}
+	out.addTypes(PropertyTypes, types)
+	return out
+}
+
+func (o Options) value(m *jms.Message, h *standard) string {
+	switch {
+	case h.get != nil:
+		return h.get(m)
+	case h.address == nil || h.address(m).IsZero():
+		return ""
+	case o.FormatAddress != nil:
+		return o.FormatAddress(*h.address(m))
+	}
+	return h.address(m).String()
+}
+
+// A list takes only the headers that have a value.
+type list []Header
+
+func (l *list) add(name, value string) {
+	if value != "" {
+		*l = append(*l, Header{name, value})
+	}
+}
+
+func (l *list) addTypes(name string, types jms.Types) {
+	if len(types) > 0 {
+		l.add(name, types.String())
+	}
+}
+
+// addBody names the kind of body only where the content type would suggest another.
+func (l *list) addBody(m *jms.Message) {
+	contentType, types, _ := m.BodyTypes() // a list that cannot be read is refused when it is put
+	if contentType == "" {
+		contentType = m.Kind.ContentType()
+	}
+	l.add(ContentType, contentType)
+	if implied := (jms.Message{ContentType: contentType}); m.Kind != jms.KindAuto && m.Kind != implied.BodyKind() {
+		l.add(BodyKind, m.Kind.String())
+	}
+	l.addTypes(BodyTypes, types)
+}
+
+// addMQFields adds the sender's choices and, of a message from MQ, the fields that no other header shows.
+func (l *list) addMQFields(m *jms.Message) {
+	if m.Origin == nil && m.MQ == (jms.MQFields{}) {
+		return
+	}
+	var origin, blank mqmd.Descriptor
+	if m.Origin != nil {
+		origin, blank = unshown(m)
+	}
+	for i := range MQFields {
+		f := &MQFields[i]
+		value, chosen := f.Get(&m.MQ)
+		if !chosen && m.Origin != nil {
+			if value = f.Format(&origin); value == f.Format(&blank) {
+				continue
+			}
+		}
+		l.add(mqPrefix+f.Name, value)
+	}
+}
+
+// unshown returns the descriptor of m's Origin, with the content of its body, and a descriptor that
+// matches it in each field that is not worth a header.
+func unshown(m *jms.Message) (origin, blank mqmd.Descriptor) {
+	origin, blank = m.Origin.Descriptor, mqmd.NewDescriptor()
+	origin.SetContent(m.Origin.BodyContent())
+	origin.Report = m.ReportOptions()
+	blank.MsgType, blank.Encoding = 0, 0
+	blank.Expiry, blank.Priority, blank.Persistence = origin.Expiry, origin.Priority, origin.Persistence
+	blank.MsgID, blank.Feedback = m.ID, m.Feedback
+	blank.CorrelID = (&jms.Message{CorrelationID: m.CorrelationID}).CorrelID()
+	if q := origin.ReplyToQ; q == "" || q == m.ReplyTo.Name || q == m.ReportTo.Name {
+		blank.ReplyToQ, blank.ReplyToQMgr = q, origin.ReplyToQMgr
+	}
+	return origin, blank
+}
