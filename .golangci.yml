@@ -78,6 +78,19 @@ linters:
             - github.com/mqgateway/mqgateway/rfh2
             - github.com/mqgateway/mqgateway/internal/headers
             - github.com/mqgateway/mqgateway/internal/suggest
+        config:
+          list-mode: lax
+          files: ["**/internal/config/**", "!$test"]
+          deny: *module
+          allow:
+            - github.com/mqgateway/mqgateway/transportmap
+            - github.com/mqgateway/mqgateway/jms
+            - github.com/mqgateway/mqgateway/mqmd
+            - github.com/mqgateway/mqgateway/rfh2
+            - github.com/mqgateway/mqgateway/internal/config/
+            - github.com/mqgateway/mqgateway/internal/driver$
+            - github.com/mqgateway/mqgateway/internal/headers
+            - github.com/mqgateway/mqgateway/internal/suggest
         engine:
           list-mode: lax
           files: ["**/internal/engine/**", "!$test"]

@@ -33,5 +33,6 @@ func rootCommand() *cobra.Command {
 		SilenceErrors: true,
 	}
 	root.AddCommand(simCommand())
+	root.AddCommand(initCommand(), checkCommand())
 	return root
 }

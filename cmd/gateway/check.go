@@ -1,0 +1,21 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/mqgateway/mqgateway/internal/app"
+)
+
+func checkCommand() *cobra.Command {
+	var path string
+	cmd := &cobra.Command{
+		Use:   "check",
+		Short: "List every mistake in a configuration",
+		Long: "Check lists every mistake in a configuration, as file:line:column: message, and then exits with status 1.\n" +
+			"Warnings do not change the exit status.",
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return app.Check(cmd.OutOrStdout(), path) },
+	}
+	cmd.Flags().StringVarP(&path, "config", "c", "gateway.yaml", "the configuration `file`")
+	return cmd
+}

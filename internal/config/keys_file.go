@@ -1,0 +1,104 @@
+package config
+
+import (
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/mqgateway/mqgateway/internal/config/shape"
+	"github.com/mqgateway/mqgateway/transportmap"
+)
+
+// file is what is written in a configuration file and its files of transport maps.
+type file struct {
+	Config
+	settings transportmap.Settings
+	queues   map[string]queue
+	buses    map[string]bus
+	mapFiles []string
+	engines  int
+	store    struct{}
+}
+
+const notSupported = "not supported in this release"
+
+var mapsKey = shape.Field("transport_maps", shape.List(transportMapShape), func(f *file) *[]transportmap.Map { return &f.settings.Maps },
+	"Values that override all others on the messages that they match. The first map that matches applies.")
+
+var mapFileShape = shape.Object[file]{Keys: []shape.Key[file]{mapsKey}, Open: true}.Shape()
+
+var fileShape = shape.Object[file]{
+	Name: "Top level",
+	Doc:  "The keys of the file itself. All are optional.",
+	Open: true,
+	Keys: []shape.Key[file]{
+		shape.Field("data_dir", filePath, func(f *file) *string { return &f.DataDir },
+			"The folder where messages are stored.").Default("./data"),
+		shape.Field("listen", listenShape, func(f *file) *Listen { return &f.Listen },
+			"Where applications connect.").Implied(),
+		shape.Field("log", logShape, func(f *file) *Log { return &f.Log },
+			"What is logged, and how.").Implied(),
+		shape.Field("limits", limitsShape, func(f *file) *Limits { return &f.Limits },
+			"Bounds on what the gateway and its clients may use.").Implied(),
+		shape.Field("queues", shape.Named(queueShape), func(f *file) *map[string]queue { return &f.queues },
+			"Local queues. `SYSTEM.EXCEPTION` and `SYSTEM.JOURNAL` always exist."),
+		shape.Field("aliases", shape.Named(aliasShape), func(f *file) *map[string]transportmap.Alias { return &f.settings.Aliases },
+			"Other names for destinations."),
+		shape.Field("foreign_buses", shape.Named(busShape), func(f *file) *map[string]bus { return &f.buses },
+			"Queue managers and other brokers. Their queues are addressed as `QUEUE@BUS`."),
+		mapsKey,
+		shape.Field("transport_map_files", shape.List(filePath), func(f *file) *[]string { return &f.mapFiles },
+			"More files, each with its own `transport_maps` list; `*`, `?` and `[a-z]` match names. Their maps follow the inline ones, in order of path."),
+		shape.Field("producers", shape.Named(producerShape), func(f *file) *map[string]transportmap.Producer { return &f.settings.Producers },
+			"Profiles of defaults, which a sender picks with the `producer` header."),
+		shape.Field("engines", atLeast(1), func(f *file) *int { return &f.engines },
+			"The number of messaging engines. More than 1 is "+notSupported+".").Default("1"),
+		shape.Field("store", shape.Refused(notSupported+": messages are stored in data_dir"), func(f *file) *struct{} { return &f.store },
+			"An external store is "+notSupported+"."),
+	},
+}.Shape()
+
+var listener = shape.Scalar("`host:port`, port or `off`", shape.AnyScalar("off"), parseListener)
+
+var listenShape = shape.Object[Listen]{
+	Name: "Listeners",
+	Doc:  "Without a host, a listener is on 127.0.0.1; write `0.0.0.0:PORT` for every interface. Port 0 picks a free port.",
+	Keys: []shape.Key[Listen]{
+		shape.Field("stomp", listener, func(l *Listen) *string { return &l.STOMP }, "The STOMP listener.").Default("127.0.0.1:61613"),
+		shape.Field("http", listener, func(l *Listen) *string { return &l.HTTP }, "The HTTP listener.").Default("127.0.0.1:8080"),
+	},
+}.Shape()
+
+var logShape = shape.Object[Log]{
+	Name: "Log",
+	Doc:  "The gateway's own log.",
+	Keys: []shape.Key[Log]{
+		shape.Field("level", oneOf(zerolog.DebugLevel, zerolog.InfoLevel, zerolog.WarnLevel, zerolog.ErrorLevel), func(l *Log) *zerolog.Level { return &l.Level },
+			"The least severe level that is logged.").Default("info"),
+		shape.Field("format", oneOf(LogAuto, LogJSON, LogText), func(l *Log) *LogFormat { return &l.Format },
+			"`auto` is text on a terminal and JSON elsewhere.").Default("auto"),
+	},
+}.Shape()
+
+var limitsShape = shape.Object[Limits]{
+	Name: "Limits",
+	Doc:  "Bounds for the whole gateway.",
+	Keys: []shape.Key[Limits]{
+		shape.Field("memory", size[int64](mib, maxSize), func(l *Limits) *int64 { return &l.Memory },
+			"Memory for messages.").Default("256MiB"),
+		shape.Field("disk", size[int64](0, maxSize), func(l *Limits) *int64 { return &l.Disk },
+			"Disk space for stored messages. 0 is the whole disk.").Default("0"),
+		shape.Field("dedupe_window", timeout, func(l *Limits) *time.Duration { return &l.DedupeWindow },
+			"How long a `dedupe-id` is remembered.").Default("10m"),
+		shape.Field("connections", atLeast(1), func(l *Limits) *int { return &l.Connections },
+			"Client connections at one time.").Default("4096"),
+		shape.Field("frame_size", size(kib, gib), func(l *Limits) *int { return &l.FrameSize },
+			"The largest frame or request that a client may send.").Default("101MiB"),
+		shape.Field("header_size", size(kib, gib), func(l *Limits) *int { return &l.HeaderSize },
+			"The headers of one frame or request, in all.").Default("64KiB"),
+		shape.Field("transactions", atLeast(1), func(l *Limits) *int { return &l.Transactions },
+			"Open transactions on one connection.").Default("64"),
+		shape.Field("connect_timeout", timeout, func(l *Limits) *time.Duration { return &l.ConnectTimeout },
+			"How long a new connection may take to introduce itself.").Default("10s"),
+	},
+}.Shape()

@@ -1,0 +1,152 @@
+package config
+
+import (
+	"time"
+
+	"github.com/mqgateway/mqgateway/internal/config/shape"
+	"github.com/mqgateway/mqgateway/internal/driver"
+	"github.com/mqgateway/mqgateway/transportmap"
+)
+
+// link is a [Link] as it is written.
+type link struct {
+	Link
+	passwordFile, tokenFile string
+}
+
+const (
+	mqi   = transportmap.DriverMQI
+	rest  = transportmap.DriverREST
+	sim   = transportmap.DriverSim
+	nats  = transportmap.DriverNATS
+	stomp = transportmap.DriverSTOMP
+)
+
+// driverKeys lists the keys under link that only some drivers can honour. Those that are also in
+// [transportmap.Bus] are for [transportmap.Compile] to judge.
+var driverKeys = map[string][]transportmap.Driver{
+	"ccdt":                        {mqi},
+	"bindings":                    {mqi},
+	"channel":                     {mqi, sim},
+	"token":                       {mqi, rest, nats},
+	"token_file":                  {mqi, rest, nats},
+	"max_open_queues":             {mqi, sim},
+	"tls.ca_file":                 {rest, sim, nats, stomp},
+	"tls.cert_file":               {rest, sim, nats, stomp},
+	"tls.key_file":                {rest, sim, nats, stomp},
+	"tls.insecure_skip_verify":    {rest, sim, nats, stomp},
+	"tls.key_repository":          {mqi},
+	"tls.key_repository_password": {mqi},
+	"tls.cipher_spec":             {mqi},
+	"tls.certificate_label":       {mqi},
+	"tls.peer_name":               {mqi},
+}
+
+// linkField is a key under link, whose description says which drivers take it.
+func linkField[V any](name string, s shape.Shape[V], at func(*link) *V, doc string) shape.Key[link] {
+	return shape.Field(name, s, at, doc+onlyFor(name))
+}
+
+func tlsField[V any](name string, s shape.Shape[V], at func(*driver.TLS) *V, doc string) shape.Key[driver.TLS] {
+	return shape.Field(name, s, at, doc+onlyFor("tls."+name))
+}
+
+func onlyFor(key string) string {
+	if drivers := driverKeys[key]; drivers != nil {
+		return " Only for " + quoted(driverNames(drivers)) + "."
+	}
+	return ""
+}
+
+func driverNames(drivers []transportmap.Driver) []string {
+	names := make([]string, len(drivers))
+	for i, d := range drivers {
+		names[i] = string(d)
+	}
+	return names
+}
+
+var linkShape = shape.Object[link]{
+	Name: "Link",
+	Doc:  "The connection to a foreign bus. A key that its driver cannot honour is a mistake.",
+	Keys: []shape.Key[link]{
+		linkField("driver", oneOf(mqi, rest, sim, nats, stomp), func(l *link) *transportmap.Driver { return &l.Driver },
+			"IBM's client, MQ's messaging REST API, the simulator, NATS, or a STOMP broker.").Required(),
+		// An address is a secret until it is known to hold no password.
+		linkField("address", shape.List(shape.Secret("text", shape.AnyScalar(), parseText)), func(l *link) *[]string { return &l.Addresses },
+			"One address, or several that are tried in order: `host:port`, or a URL for `rest` and `nats`. `mqi` also takes `host(port)`, and assumes port 1414."),
+		linkField("ccdt", filePath, func(l *link) *string { return &l.CCDT },
+			"The path or URL of a client channel definition table, in place of `address` and `channel`."),
+		linkField("bindings", boolean, func(l *link) *bool { return &l.Bindings },
+			"Connects to a queue manager on this machine without a channel.").Default("false"),
+		linkField("queue_manager", text, func(l *link) *string { return &l.QueueManager },
+			"The name of the queue manager or queue-sharing group."),
+		linkField("channel", text, func(l *link) *string { return &l.Channel },
+			"The server-connection channel."),
+		linkField("user", text, func(l *link) *string { return &l.User },
+			"The user to log in as."),
+		linkField("password", secret, func(l *link) *Secret { return &l.Password },
+			"That user's password, usually as `${VARIABLE}`."),
+		linkField("password_file", filePath, func(l *link) *string { return &l.passwordFile },
+			"A file that holds the password. A final line break is ignored."),
+		linkField("token", secret, func(l *link) *Secret { return &l.Token },
+			"A token to log in with, in place of a password."),
+		linkField("token_file", filePath, func(l *link) *string { return &l.tokenFile },
+			"A file that holds the token."),
+		linkField("tls", tlsShape, func(l *link) **driver.TLS { return &l.TLS },
+			"Turns on TLS. `true` uses the defaults."),
+		linkField("sync_queue", text, func(l *link) *string { return &l.SyncQueue },
+			"An MQ queue for the gateway's markers. It turns on once-only delivery."),
+		linkField("return_queue", text, func(l *link) *string { return &l.ReturnQueue },
+			"The queue on the bus through which replies and reports come back to local queues."),
+		linkField("return_queue_shared", boolean, func(l *link) *bool { return &l.ReturnQueueShared },
+			"Others use the return queue too, so the gateway gets only the answers that it waits for.").Default("false"),
+		linkField("reply_retention", timeout, func(l *link) *time.Duration { return &l.ReplyRetention },
+			"How long a request is remembered, so that its answers find their way.").Default("24h"),
+		linkField("batch_size", number[int](1, 10_000), func(l *link) *int { return &l.BatchSize },
+			"The most messages in one unit of work.").Default("100"),
+		linkField("call_timeout", timeout, func(l *link) *time.Duration { return &l.CallTimeout },
+			"How long one call to the bus may take.").Default("30s"),
+		linkField("max_open_queues", atLeast(1), func(l *link) *int { return &l.MaxOpenQueues },
+			"The most queues kept open for sending.").Default("64"),
+		linkField("max_message_size", size(1, 100*mib), func(l *link) *int { return &l.MaxMessageSize },
+			"The largest message that the link carries. Unset, it is the most that the driver allows."),
+	},
+}.Shape()
+
+// defaultCipherSpec is needed because IBM's client, given none, connects without TLS.
+const defaultCipherSpec = "ANY_TLS12_OR_HIGHER"
+
+var tlsShape = shape.Either(
+	shape.Convert(boolean, func(on bool, into **driver.TLS) {
+		if on {
+			*into = &driver.TLS{}
+		}
+	}),
+	shape.Convert(tlsKeys.Shape(), func(t driver.TLS, into **driver.TLS) { *into = &t }),
+)
+
+var tlsKeys = shape.Object[driver.TLS]{
+	Name: "Link TLS",
+	Doc:  "IBM's client reads a key repository. The other drivers read PEM files.",
+	Keys: []shape.Key[driver.TLS]{
+		tlsField("ca_file", filePath, func(t *driver.TLS) *string { return &t.CAFile },
+			"The authorities to trust, in place of the system's."),
+		tlsField("cert_file", filePath, func(t *driver.TLS) *string { return &t.CertFile },
+			"The client certificate."),
+		tlsField("key_file", filePath, func(t *driver.TLS) *string { return &t.KeyFile },
+			"Its private key."),
+		tlsField("insecure_skip_verify", boolean, func(t *driver.TLS) *bool { return &t.InsecureSkipVerify },
+			"Accepts any server certificate.").Default("false"),
+		tlsField("key_repository", filePath, func(t *driver.TLS) *string { return &t.KeyRepository },
+			"A `.kdb` or `.p12` file. With no extension, `.kdb` is assumed."),
+		tlsField("key_repository_password", shape.Convert(secret, func(s Secret, into *string) { *into = s.Reveal() }), func(t *driver.TLS) *string { return &t.KeyRepositoryPassword },
+			"Its password, if it has no stash file."),
+		tlsField("cipher_spec", text, func(t *driver.TLS) *string { return &t.CipherSpec },
+			"It must suit the channel's SSLCIPH.").BuiltIn(defaultCipherSpec),
+		tlsField("certificate_label", text, func(t *driver.TLS) *string { return &t.CertificateLabel },
+			"Picks the client certificate."),
+		tlsField("peer_name", text, func(t *driver.TLS) *string { return &t.PeerName },
+			"The distinguished name that the queue manager's certificate must match."),
+	},
+}
