@@ -1,0 +1,149 @@
+package engine
+
+import (
+	"maps"
+	"slices"
+	"time"
+)
+
+// commit applies the transaction. Nothing can fail from here on.
+func (tx *Tx) commit() Commit {
+	e := tx.e
+	arrivals := tx.applyResolutions()
+	tx.applyValues()
+	for _, s := range tx.settled {
+		e.settle(s, tx.now)
+	}
+	for _, id := range tx.dropped {
+		e.drop(id)
+	}
+	arrivals = append(arrivals, tx.insertPuts()...)
+
+	var awaited *batch
+	if tx.sync {
+		awaited = e.newest()
+	}
+	for _, n := range arrivals {
+		e.reveal(n, awaited, tx.now)
+	}
+	return Commit{awaited}
+}
+
+// reveal shows a new message once a batch, if any, is synced, and never before an earlier message
+// of its queue.
+func (e *Engine) reveal(n number, after *batch, now instant) {
+	s := e.state
+	q := s.byIndex[s.entries[n].queue]
+	if after != nil {
+		q.gate = after // the newest batch, so no earlier than the gate was
+	}
+	if q.gate == nil {
+		s.offer(n, now)
+	} else {
+		q.gate.reveals = append(q.gate.reveals, n)
+	}
+}
+
+// insertPuts adds the transaction's messages, hidden.
+func (tx *Tx) insertPuts() []number {
+	s := tx.e.state
+	numbers := make([]number, len(tx.puts))
+	for i, p := range tx.puts {
+		numbers[i] = s.last + 1
+		en := entry{
+			expires: instantOf(p.Expires), correlation: correlationLane(p.Correlation),
+			size: uint32(len(p.Payload)), priority: p.Priority, durability: p.Durability,
+		}
+		s.insert(p.queue, numbers[i], en)
+		tx.e.logPut(p.queue, numbers[i], en, p.Payload)
+	}
+	return numbers
+}
+
+// logPut keeps a payload in memory until, if ever, a record has it.
+func (e *Engine) logPut(id QueueID, n number, en entry, payload []byte) {
+	e.state.payloads.pin(n, payload)
+	if en.durability != Volatile {
+		e.record(&op{code: opPut, number: n, queue: id, entry: en, data: payload})
+	}
+}
+
+func (e *Engine) logCounts(n number, en entry) {
+	if en.durability != Volatile {
+		e.record(&op{code: opCount, number: n, entry: en})
+	}
+}
+
+func (e *Engine) remove(n number) {
+	if e.state.entries[n].durability != Volatile {
+		e.record(&op{code: opRemove, number: n})
+	}
+	e.state.remove(n)
+}
+
+func (e *Engine) settle(st settlement, now instant) {
+	s, n := e.state, st.number
+	if st.remove {
+		e.remove(n)
+		return
+	}
+	if st.Failed {
+		en := s.entries[n]
+		en.failures++
+		s.entries[n] = en
+		e.logCounts(n, en)
+	}
+	if st.Delay > 0 {
+		s.delay(n, instantOf(time.Unix(0, int64(now)).Add(st.Delay)), now)
+	} else {
+		s.offer(n, now)
+	}
+}
+
+func (e *Engine) drop(id QueueID) {
+	q := e.state.queues[id]
+	if q == nil {
+		return
+	}
+	q.dropped = true
+	var doomed []number
+	for _, l := range []lane{readyLane, awayLane} {
+		q.ascend(l, 0, func(r rank) bool {
+			doomed = append(doomed, r.number())
+			return true
+		})
+	}
+	for _, n := range doomed {
+		e.remove(n)
+	}
+}
+
+func (tx *Tx) applyValues() {
+	if len(tx.changes) == 0 {
+		return
+	}
+	for _, k := range slices.Sorted(maps.Keys(tx.changes)) {
+		if v := tx.changes[k]; v != nil {
+			tx.e.set(k, *v)
+		} else {
+			tx.e.unset(k)
+		}
+	}
+}
+
+func (e *Engine) set(k Key, v value) {
+	if v.durability == Volatile {
+		e.unset(k) // or a replay would bring back what it replaces
+	} else {
+		v.seq, v.batch = 0, e.filling
+		e.record(&op{code: opSet, key: k, entry: entry{durability: v.durability, expires: v.expires}, data: v.data})
+	}
+	e.state.set(k, v)
+}
+
+func (e *Engine) unset(k Key) {
+	if e.state.values[k].durability != Volatile {
+		e.record(&op{code: opUnset, key: k})
+	}
+	e.state.unset(k)
+}

@@ -1,0 +1,259 @@
+package engine
+
+import (
+	"context"
+	"errors"
+)
+
+// Filter chooses messages. The zero Filter chooses all.
+type Filter struct {
+	// Correlation, if set, narrows the search by the index. That goes by a hash, so Match must
+	// check it too.
+	Correlation string
+	// Match is called without the engine's lock, and must always give one message the same answer.
+	Match func(Stored) bool
+}
+
+func (f Filter) lane() lane { return correlationLane(f.Correlation) }
+
+// Quota bounds one taking. The first message is taken whatever its size.
+type Quota struct {
+	Messages int
+	Bytes    int64
+	// Uncounted leaves [Stored.Deliveries] as it is. Otherwise the count is logged first and, for
+	// a synced message, synced, so that a delivery that a crash repeats is known as a repeat.
+	Uncounted bool
+}
+
+// scanQuota bounds how many messages a filter looks at between two turns of the lock.
+var scanQuota = Quota{Messages: 128, Bytes: 1 << 20}
+
+// A Cursor takes messages from a queue in the order of delivery. It remembers how far its filter
+// has refused them, so that each is read once.
+type Cursor struct {
+	e      *Engine
+	id     QueueID
+	filter Filter
+
+	// Guarded by the engine's lock.
+	queue   *queue
+	rewinds uint64
+	passed  [priorities]number
+}
+
+// Cursor returns a cursor on a queue, which need not hold anything yet.
+func (e *Engine) Cursor(id QueueID, f Filter) *Cursor { return &Cursor{e: e, id: id, filter: f} }
+
+// Expired returns a cursor on the expired messages of all queues. They count in their queues'
+// depths until they are removed.
+func (e *Engine) Expired() *Cursor { return e.Cursor(expiredQueue, Filter{}) }
+
+// Take waits for at least one message. It waits out a failure of the log too. If ctx has ended
+// already, it still returns what is ready.
+func (c *Cursor) Take(ctx context.Context, q Quota) ([]Held, error) {
+	e := c.e
+	w := watch{c.id, c.filter.lane(), c.filter.Match != nil}
+	for {
+		var woken signal
+		taken, err := c.take(context.WithoutCancel(ctx), q, func() { woken = e.watchers.add(w) })
+		if woken == nil {
+			if errors.Is(err, ErrOutcomeUnknown) {
+				continue // the log failed under the count, and the replay offers them again
+			}
+			return taken, err
+		}
+		select {
+		case <-woken:
+			continue
+		case <-ctx.Done():
+			err = context.Cause(ctx)
+		case <-e.stopped:
+			err = e.Err()
+		}
+		e.mu.Lock()
+		e.watchers.cancel(w, woken)
+		e.mu.Unlock()
+		return nil, err
+	}
+}
+
+// Poll takes what is ready now, which may be nothing.
+func (c *Cursor) Poll(ctx context.Context, q Quota) ([]Held, error) { return c.take(ctx, q, func() {}) }
+
+// take calls idle, under the lock, if there is nothing to take.
+func (c *Cursor) take(ctx context.Context, q Quota, idle func()) ([]Held, error) {
+	e := c.e
+	for {
+		e.mu.Lock()
+		found, err := c.search(ctx, q)
+		if len(found) == 0 {
+			if err == nil || e.down != nil && !e.closing {
+				idle()
+			}
+			e.mu.Unlock()
+			return nil, err
+		}
+		counted := e.hold(found, q.Uncounted)
+		if queue := e.state.lookup(c.id); queue.hasReady() {
+			e.watchers.wakeFirst(watch{queue: c.id})
+		}
+		e.mu.Unlock()
+
+		if taken, err := e.deliver(ctx, found, counted); err != nil || len(taken) > 0 {
+			return taken, err
+		}
+	}
+}
+
+// search returns ready messages that match, not yet held. It gives up the lock while the filter runs.
+func (c *Cursor) search(ctx context.Context, q Quota) ([]Held, error) {
+	e := c.e
+	for {
+		if e.down != nil {
+			return nil, e.down
+		}
+		e.advance()
+		if c.filter.Match == nil {
+			return c.peek(q), nil
+		}
+		candidates := c.peek(scanQuota)
+		if len(candidates) == 0 {
+			return nil, nil
+		}
+		queue, rewinds := c.queue, c.rewinds
+		e.mu.Unlock()
+		matches, examined, err := c.match(ctx, candidates, q)
+		e.mu.Lock()
+		if err != nil {
+			return nil, err
+		}
+		e.advance()
+		if e.down != nil || e.state.lookup(c.id) != queue {
+			continue
+		}
+		if c.queue != queue || c.rewinds != rewinds {
+			examined = nil // another call has rewound the cursor
+		}
+		if found := c.pass(examined, matches); len(found) > 0 {
+			return found, nil
+		}
+	}
+}
+
+// peek returns the ready messages that the cursor has not passed.
+func (c *Cursor) peek(quota Quota) (found []Held) {
+	s := c.e.state
+	q := s.lookup(c.id)
+	if q == nil {
+		return nil
+	}
+	if c.queue != q || c.rewinds != q.rewinds {
+		c.queue, c.rewinds, c.passed = q, q.rewinds, [priorities]number{}
+	}
+	var bytes int64
+	room := true
+	for p := Priority(priorities); p > 0 && room; {
+		p--
+		q.ascend(c.filter.lane(), rankOf(p, c.passed[p]+1), func(r rank) bool {
+			if r.priority() != p {
+				return false
+			}
+			en := s.entries[r.number()]
+			bytes += int64(en.size)
+			if room = quota.admits(len(found), bytes); room {
+				found = append(found, Held{s.stored(r.number(), en), Hold{number: r.number()}})
+			}
+			return room
+		})
+	}
+	return found
+}
+
+// admits reports whether one more message may join so many, making so many bytes in all.
+func (q Quota) admits(messages int, bytes int64) bool {
+	return messages == 0 || messages < q.Messages && bytes <= q.Bytes
+}
+
+// match runs the filter over the candidates until the quota is met, and says which it has dealt with.
+func (c *Cursor) match(ctx context.Context, candidates []Held, q Quota) (matches, examined []Held, err error) {
+	var bytes int64
+	for i := range candidates {
+		m := &candidates[i]
+		ok, err := c.e.fill(ctx, m.Hold.number, &m.Stored)
+		if err != nil {
+			return nil, nil, err
+		}
+		if !ok || !c.filter.Match(m.Stored) {
+			continue
+		}
+		if bytes += int64(len(m.Payload)); !q.admits(len(matches), bytes) {
+			return matches, candidates[:i], nil
+		}
+		matches = append(matches, *m)
+	}
+	return matches, candidates, nil
+}
+
+// pass moves the cursor beyond the examined messages, and returns the matches that are still ready.
+func (c *Cursor) pass(examined, matches []Held) (found []Held) {
+	entries := c.e.state.entries
+	for _, m := range examined {
+		if en, ok := entries[m.Hold.number]; ok {
+			c.passed[en.priority] = max(c.passed[en.priority], m.Hold.number)
+		}
+	}
+	for _, m := range matches {
+		if entries[m.Hold.number].stage == ready {
+			found = append(found, m)
+		}
+	}
+	return found
+}
+
+// hold takes the messages, and returns what to wait for before they are delivered.
+func (e *Engine) hold(found []Held, uncounted bool) (counted Commit) {
+	for i := range found {
+		m := &found[i]
+		en := e.state.entries[m.Hold.number]
+		e.tickets++
+		en.ticket = e.tickets
+		if !uncounted {
+			en.deliveries++
+			e.logCounts(m.Hold.number, en)
+			if en.durability == Synced {
+				counted.batch = e.filling
+			}
+		}
+		e.state.move(m.Hold.number, en, held)
+		m.Hold.ticket, m.Deliveries, m.Failures = en.ticket, int(en.deliveries), int(en.failures)
+	}
+	return counted
+}
+
+// deliver gives held messages their payloads. If it cannot, it releases them all.
+func (e *Engine) deliver(ctx context.Context, found []Held, counted Commit) (taken []Held, err error) {
+	taken = make([]Held, 0, len(found))
+	for _, m := range found {
+		var ok bool
+		if ok, err = e.fill(ctx, m.Hold.number, &m.Stored); err != nil {
+			break
+		} else if ok {
+			taken = append(taken, m)
+		}
+	}
+	if err == nil {
+		err = counted.Wait(ctx)
+	}
+	if err == nil {
+		return taken, nil
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	now := e.advance()
+	for _, m := range found {
+		if e.state.entries[m.Hold.number].ticket == m.Hold.ticket {
+			e.state.offer(m.Hold.number, now)
+		}
+	}
+	return nil, err
+}

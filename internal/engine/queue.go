@@ -1,0 +1,90 @@
+package engine
+
+import (
+	"hash/fnv"
+
+	"github.com/google/btree"
+)
+
+// queueIndex stands for a queue in an entry.
+type queueIndex uint32
+
+// A lane is one ordered view of a queue's messages. Besides these two there is one for each
+// correlation, which holds the ready messages that have it.
+type lane uint64
+
+const (
+	readyLane lane = iota
+	awayLane       // held and delayed messages, which only a browser sees
+)
+
+// correlationLane returns the lane of a correlation, or 0 if it is empty. Lanes are stored, so the
+// hash cannot change.
+func correlationLane(correlation string) lane {
+	if correlation == "" {
+		return 0
+	}
+	h := fnv.New64a()
+	h.Write([]byte(correlation))
+	return max(lane(h.Sum64()), awayLane+1)
+}
+
+// rank sorts messages in the order of delivery: by priority, then by number.
+type rank uint64
+
+const numberBits = 60
+
+func rankOf(p Priority, n number) rank { return rank(priorities-1-p)<<numberBits | rank(n) }
+
+func (r rank) number() number     { return number(r & (1<<numberBits - 1)) }
+func (r rank) priority() Priority { return priorities - 1 - Priority(r>>numberBits) }
+
+type slot struct {
+	lane lane
+	rank rank
+}
+
+func (a slot) less(b slot) bool { return a.lane < b.lane || a.lane == b.lane && a.rank < b.rank }
+
+type queue struct {
+	id    QueueID
+	index queueIndex
+	slots *btree.BTreeG[slot]
+	depth int
+	bytes int64
+
+	dropped bool // its hidden messages vanish instead of appearing
+
+	// gate is the newest batch that hides a message of this queue. Later puts wait for it too,
+	// lest they overtake.
+	gate *batch
+	// newest is the highest number that has been ready, and rewinds counts the messages that
+	// became ready behind it, where a cursor may have passed already.
+	newest  number
+	rewinds uint64
+}
+
+const treeDegree = 32
+
+func newQueue(id QueueID, index queueIndex, free *btree.FreeListG[slot]) *queue {
+	return &queue{id: id, index: index, slots: btree.NewWithFreeListG(treeDegree, slot.less, free)}
+}
+
+// ascend visits the ranks of one lane from a rank on, while visit returns true.
+func (q *queue) ascend(l lane, from rank, visit func(rank) bool) {
+	q.slots.AscendGreaterOrEqual(slot{l, from}, func(s slot) bool { return s.lane == l && visit(s.rank) })
+}
+
+// first returns the first rank of a lane from a rank on.
+func (q *queue) first(l lane, from rank) (found rank, ok bool) {
+	q.ascend(l, from, func(r rank) bool {
+		found, ok = r, true
+		return false
+	})
+	return found, ok
+}
+
+func (q *queue) hasReady() bool {
+	s, ok := q.slots.Min()
+	return ok && s.lane == readyLane
+}
