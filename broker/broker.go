@@ -1,0 +1,119 @@
+// Package broker is the message bus as applications see it: destinations, senders, consumers and
+// transactions. The gateway's STOMP and HTTP servers are built on it, and a Go program can embed it.
+//
+// Messages for a foreign bus wait here until a link of package bridge carries them.
+package broker
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/mqgateway/mqgateway/internal/dispatch"
+	"github.com/mqgateway/mqgateway/internal/engine"
+	"github.com/mqgateway/mqgateway/internal/store"
+	"github.com/mqgateway/mqgateway/jms"
+	"github.com/mqgateway/mqgateway/transportmap"
+)
+
+// The errors of a broker. Each comes wrapped with its cause. Unless it is [ErrOutcomeUnknown], the
+// call has changed nothing.
+var (
+	// ErrUnknownDestination means that an address names no queue, alias or bus.
+	ErrUnknownDestination = transportmap.ErrUnknownDestination
+	// ErrRefused means that the settings, or MQ's rules, do not allow this. A retry will not help.
+	ErrRefused = transportmap.ErrRefused
+	// ErrFull means that a queue, the memory or the disk has no room. A retry may succeed.
+	ErrFull = engine.ErrFull
+	// ErrUnavailable means that the store has failed. The broker opens it again if it can.
+	ErrUnavailable = engine.ErrUnavailable
+	// ErrOutcomeUnknown means that a transaction took effect whole or not at all, and nobody yet
+	// knows which. A send with a DedupeID is safe to repeat.
+	ErrOutcomeUnknown = engine.ErrOutcomeUnknown
+	// ErrSettled means that a delivery is no longer outstanding: it was acknowledged or rejected,
+	// or has gone back to its queue.
+	ErrSettled = engine.ErrNotHeld
+	// ErrClosed means that the broker or the consumer has been closed.
+	ErrClosed = engine.ErrClosed
+)
+
+// Config configures a broker.
+type Config struct {
+	DataDir string              // made if it is missing; one process at a time may use it
+	Table   *transportmap.Table // the destinations
+	Limits  Limits
+	Log     zerolog.Logger // the zero Logger is silent
+}
+
+// Limits bounds what a broker holds. A zero field takes its default.
+type Limits struct {
+	Memory       int64         // bytes of index and nonpersistent messages; default 256 MiB
+	Disk         int64         // bytes of log; default: what the disk has
+	DedupeWindow time.Duration // how long a DedupeID is remembered; default 10 minutes
+}
+
+// A Broker holds queues. Its methods may be called from any goroutine.
+type Broker dispatch.Dispatcher
+
+func (b *Broker) core() *dispatch.Dispatcher { return (*dispatch.Dispatcher)(b) }
+
+// Open opens the data folder and recovers its messages. ctx bounds only that.
+func Open(ctx context.Context, c Config) (*Broker, error) {
+	if c.DataDir == "" || c.Table == nil {
+		return nil, errors.New("a broker needs a DataDir and a Table")
+	}
+	s, err := store.OpenEmbedded(ctx, store.EmbeddedOptions{Dir: c.DataDir, MaxBytes: c.Limits.Disk, Log: c.Log})
+	if err != nil {
+		return nil, err
+	}
+	d, err := dispatch.Open(ctx, dispatch.Config{
+		Engine: engine.Config{Store: s, Log: c.Log, Memory: c.Limits.Memory},
+		Table:  c.Table, DedupeWindow: c.Limits.DedupeWindow, Closer: s,
+	})
+	if err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return (*Broker)(d), nil
+}
+
+// Close writes every persistent message to disk and stops the broker. Outstanding deliveries come
+// again after the next Open.
+func (b *Broker) Close() error { return b.core().Close() }
+
+// Ready returns nil while sends are accepted, and otherwise why they are not.
+func (b *Broker) Ready() error { return b.core().Engine().Err() }
+
+// Done is closed once the broker has stopped for good, because it was closed or its store is
+// damaged. [Broker.Ready] says which.
+func (b *Broker) Done() <-chan struct{} { return b.core().Engine().Done() }
+
+// Reconfigure puts new settings in force at once. Stored messages stay as they were settled, and a
+// queue that the table lacks keeps its messages.
+func (b *Broker) Reconfigure(t *transportmap.Table) error {
+	if t == nil {
+		return errors.New("a broker needs a Table")
+	}
+	b.core().SetTable(t)
+	return nil
+}
+
+// QueueStatus describes a local queue, or what waits here for a foreign destination.
+type QueueStatus struct {
+	Address           jms.Address
+	Depth             int   // messages, unacknowledged ones included
+	Bytes             int64 // as they are stored
+	Shed              int64 // best-effort messages dropped for want of room, since Open
+	DroppedProperties int64 // properties left out because RFH2 is off, since Open
+	Unconfigured      bool  // it holds messages, but the settings no longer have it
+}
+
+// Queues describes every local queue, and every foreign destination with something to tell, by name.
+func (b *Broker) Queues() []QueueStatus {
+	var list []QueueStatus
+	for _, q := range b.core().Queues() {
+		list = append(list, QueueStatus(q))
+	}
+	return list
+}

@@ -1,0 +1,59 @@
+package dispatch
+
+import (
+	"errors"
+
+	"github.com/mqgateway/mqgateway/internal/engine"
+	"github.com/mqgateway/mqgateway/jms"
+	"github.com/mqgateway/mqgateway/mqmd"
+	"github.com/mqgateway/mqgateway/transportmap"
+)
+
+// Cause is why a message cannot be delivered.
+type Cause struct {
+	Reason mqmd.Reason // the feedback of its exception report
+	Text   string      // its exception-reason
+}
+
+// causeOf gives a refusal the reason code that a queue manager would.
+func causeOf(err error) Cause {
+	if errors.Is(err, transportmap.ErrUnknownDestination) {
+		return Cause{mqmd.ReasonUnknownObjectName, err.Error()}
+	}
+	return Cause{mqmd.ReasonPutInhibited, err.Error()}
+}
+
+func (d *Dispatcher) exceptionDestination(of jms.Address) jms.Address {
+	if dest, err := d.Table().Lookup(of); err == nil && !dest.ExceptionDestination.IsZero() {
+		return dest.ExceptionDestination
+	}
+	return systemExceptions
+}
+
+// undeliverable returns the step that reports on m and sets it aside, unless its sender asked for
+// it to be discarded. If the exception destination is full, the step has changed nothing.
+func (tx *Tx) undeliverable(m *Message, at jms.Address, c Cause, r room) step {
+	return tx.retire(m, at, c.Text, m.DeadLetter.Or(true), r, tx.d.report(m, mqmd.Exception, mqmd.Feedback(c.Reason)))
+}
+
+// retire returns the step that ends a message's way, and keeps it or not.
+func (tx *Tx) retire(m *Message, at jms.Address, reason string, kept bool, r room, report step) step {
+	d := tx.d
+	var aside *parcel
+	if kept {
+		aside = d.keep(m.Message, d.exceptionDestination(at), at, reason)
+	}
+	return func(etx *engine.Tx) error {
+		outcome := "discarded a message, as its sender asked"
+		if kept {
+			if err := d.put(etx, aside, r); err != nil {
+				return err
+			}
+			outcome = "set a message aside on " + aside.plan.Address.String()
+		}
+		tx.after = append(tx.after, func() {
+			d.alarms.Warn().Stringer("id", m.ID).Stringer("destination", at).Str("reason", reason).Msg(outcome)
+		})
+		return report.run(etx)
+	}
+}

@@ -1,0 +1,128 @@
+package dispatch
+
+import (
+	"sync"
+	"time"
+
+	"github.com/mqgateway/mqgateway/internal/engine"
+	"github.com/mqgateway/mqgateway/jms"
+	"github.com/mqgateway/mqgateway/mqmd"
+	"github.com/mqgateway/mqgateway/transportmap"
+)
+
+// A parcel is a settled message, encoded and ready to be put on its queue.
+type parcel struct {
+	plan    transportmap.Plan
+	queue   engine.QueueID
+	message engine.Message
+}
+
+func pack(p transportmap.Plan) *parcel {
+	m := p.Message
+	pc := &parcel{plan: p, queue: QueueOf(p.Address), message: engine.Message{
+		Payload:    encode(&Message{m, p.Returns}),
+		Durability: durability(m.Reliability, p.Address),
+		Expires:    m.Expiration,
+	}}
+	if !p.Transactional {
+		pc.message.Priority = engine.Priority(max(0, m.Priority.Or(0)))
+	}
+	if p.Address.Bus == "" {
+		pc.message.Correlation = m.CorrelationID
+	} else {
+		pc.message.Expires = ArrivalDeadline(m)
+	}
+	return pc
+}
+
+// ArrivalDeadline returns when a message expires if it has not reached its queue. Zero is never.
+func ArrivalDeadline(m *jms.Message) time.Time {
+	reach := m.Timestamp.Add(m.TimeToReachQueue)
+	if m.TimeToReachQueue > 0 && (m.Expiration.IsZero() || reach.Before(m.Expiration)) {
+		return reach
+	}
+	return m.Expiration
+}
+
+func durability(r jms.Reliability, queue jms.Address) engine.Durability {
+	switch {
+	case queue.IsTemporary() || !r.Persistent():
+		return engine.Volatile
+	case r == jms.ReliablePersistent:
+		return engine.Logged
+	}
+	return engine.Synced
+}
+
+// room says which limits a put must keep to.
+type room uint8
+
+const (
+	withinLimits room = iota
+	withReserve       // the queue's limits, but not those on memory and disk: it replaces a message
+	regardless        // none: there is nowhere else, and nobody to refuse
+)
+
+func (d *Dispatcher) put(tx *engine.Tx, pc *parcel, r room) error {
+	if pc.plan.Address.IsTemporary() {
+		// Checked under the engine's lock, so that no put can follow the queue's deletion.
+		if _, err := d.temporaries.life(pc.plan.Address); err != nil {
+			return err
+		}
+	}
+	limits := engine.Limits{Reserve: r != withinLimits}
+	if r != regardless {
+		limits.Depth, limits.Bytes = pc.plan.MaxDepth, pc.plan.MaxBytes
+	}
+	return tx.Put(pc.queue, pc.message, limits)
+}
+
+// keep packs a copy of m for the journal or an exception destination, where no map applies, it
+// does not expire, and nothing is reported.
+func (d *Dispatcher) keep(m *jms.Message, on, from jms.Address, reason string) *parcel {
+	dest, err := d.Table().Lookup(on)
+	if err != nil {
+		dest = d.settings(systemExceptions)
+	}
+	kept := m.Clone()
+	if kept.OriginalDestination.IsZero() || reason == "" {
+		kept.OriginalDestination = from
+	}
+	kept.Destination, kept.ExceptionReason = dest.Address, reason
+	kept.Expiration, kept.TimeToLive, kept.TimeToReachQueue = time.Time{}, jms.Optional[time.Duration]{}, 0
+	if kept.Reliability == 0 {
+		kept.Reliability = jms.AssuredPersistent
+	}
+	return pack(transportmap.Plan{Destination: dest, Message: kept})
+}
+
+// plan settles a send. It refuses now, while there is a sender to tell, what could never be put.
+func (d *Dispatcher) plan(s transportmap.Send) (transportmap.Plan, error) {
+	t := d.Table()
+	p, err := t.Resolve(s)
+	if err != nil {
+		return p, err
+	}
+	if size := len(p.Message.Body); size > mqmd.MaxMessageSize {
+		return p, refused("the body has %d bytes, and the limit is %d", size, mqmd.MaxMessageSize)
+	}
+	if bus, _ := t.Bus(p.Address.Bus); bus.Driver.IsMQ() {
+		if err := tryPut(p.Message, s.Now); err != nil {
+			return p, refused("cannot be put to %s: %w", p.Address, err)
+		}
+	}
+	return p, nil
+}
+
+var scratch = sync.Pool{New: func() any { return new([]byte) }}
+
+func tryPut(m *jms.Message, now time.Time) error {
+	const largestKept = 1 << 20
+	buf := scratch.Get().(*[]byte)
+	defer scratch.Put(buf)
+	_, data, err := m.AppendMQ((*buf)[:0], now)
+	if cap(data) <= largestKept {
+		*buf = data
+	}
+	return err
+}

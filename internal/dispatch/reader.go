@@ -1,0 +1,130 @@
+package dispatch
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"iter"
+	"slices"
+
+	"github.com/mqgateway/mqgateway/internal/engine"
+	"github.com/mqgateway/mqgateway/internal/selector"
+	"github.com/mqgateway/mqgateway/jms"
+)
+
+// A Reader takes or browses the messages of one queue that match a selector. What it returns
+// shares memory with the engine, so bodies must not be changed.
+type Reader struct {
+	d        *Dispatcher
+	queue    engine.QueueID
+	selector *selector.Selector // nil matches all
+	cursor   *engine.Cursor
+	life     context.Context // of a temporary queue; otherwise nil
+}
+
+// Reader returns a reader for an application, on a local queue or an alias of one. A queue that
+// has left the configuration can be read until it is empty.
+func (d *Dispatcher) Reader(from jms.Address, selection string) (*Reader, error) {
+	from.Route = ""
+	dest, err := d.Table().Lookup(from)
+	switch {
+	case err != nil && from.Bus == "" && d.holdsMessages(QueueOf(from)):
+		dest.Address = from
+	case err != nil:
+		return nil, err
+	case dest.Address.Bus != "":
+		return nil, refused("%s is on a foreign bus: bring its messages to a local queue with an inbound rule, "+
+			"or name it as a queue's mq_queue_point", dest.Address)
+	}
+	r, err := d.QueueReader(QueueOf(dest.Address), selection)
+	if err == nil && dest.Address.IsTemporary() {
+		r.life, err = d.temporaries.life(dest.Address)
+	}
+	return r, err
+}
+
+func (d *Dispatcher) holdsMessages(id engine.QueueID) bool {
+	return slices.ContainsFunc(d.engine.Queues(), func(q engine.QueueStats) bool { return q.ID == id })
+}
+
+// QueueReader returns a reader on any queue of the engine, such as one that waits for a link.
+func (d *Dispatcher) QueueReader(id engine.QueueID, selection string) (*Reader, error) {
+	r := &Reader{d: d, queue: id}
+	var filter engine.Filter
+	if selection != "" {
+		var err error
+		if r.selector, err = selector.Parse(selection); err != nil {
+			return nil, refused("%w", err)
+		}
+		if id.Group == "" {
+			filter.Correlation, _ = r.selector.CorrelationID()
+		}
+		filter.Match = func(s engine.Stored) bool {
+			s.Deliveries++ // as it would be delivered
+			m, err := unpack(s)
+			return err == nil && r.selector.Matches(m.Message)
+		}
+	}
+	r.cursor = d.engine.Cursor(id, filter)
+	return r, nil
+}
+
+// Take waits for at least one message. If ctx has ended already, it still returns what is ready.
+func (r *Reader) Take(ctx context.Context, q engine.Quota) ([]*Held, error) {
+	if r.life != nil {
+		var cancel context.CancelCauseFunc
+		ctx, cancel = context.WithCancelCause(ctx)
+		defer cancel(nil)
+		defer context.AfterFunc(r.life, func() { cancel(context.Cause(r.life)) })()
+	}
+	return r.held(r.cursor.Take(ctx, q))
+}
+
+// Poll takes what is ready now, which may be nothing.
+func (r *Reader) Poll(ctx context.Context, q engine.Quota) ([]*Held, error) {
+	return r.held(r.cursor.Poll(ctx, q))
+}
+
+func (r *Reader) held(taken []engine.Held, err error) ([]*Held, error) {
+	if err != nil {
+		return nil, err
+	}
+	held := make([]*Held, len(taken))
+	for i, t := range taken {
+		m, unreadable := unpack(t.Stored)
+		held[i], err = &Held{Message: m, hold: t.Hold, queue: t.Queue, failures: t.Failures}, cmp.Or(err, unreadable)
+	}
+	if err != nil {
+		r.d.Release(held...)
+		return nil, err
+	}
+	return held, nil
+}
+
+// Browse yields the messages in the order of delivery, and takes none.
+func (r *Reader) Browse(ctx context.Context) iter.Seq2[*jms.Message, error] {
+	return func(yield func(*jms.Message, error) bool) {
+		for s, err := range r.d.engine.Browse(ctx, r.queue) {
+			var m Message
+			if err == nil {
+				m, err = unpack(s)
+			}
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			if (r.selector == nil || r.selector.Matches(m.Message)) && !yield(m.Message, nil) {
+				return
+			}
+		}
+	}
+}
+
+func unpack(s engine.Stored) (Message, error) {
+	m, err := decode(s.Payload)
+	if err != nil {
+		return m, fmt.Errorf("%w: a message on %s is unreadable: %w", engine.ErrUnavailable, s.Queue, err)
+	}
+	m.DeliveryCount = s.Deliveries
+	return m, nil
+}

@@ -1,0 +1,102 @@
+package dispatch
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/mqgateway/mqgateway/internal/engine"
+	"github.com/mqgateway/mqgateway/mqmd"
+)
+
+// Held is a message that has been taken from its queue, and is not yet settled.
+type Held struct {
+	Message
+	hold     engine.Hold
+	queue    engine.QueueID
+	failures int
+}
+
+// Hold identifies this taking of the message.
+func (h *Held) Hold() engine.Hold { return h.hold }
+
+// Ack removes a message that an application has received, and reports its delivery.
+func (tx *Tx) Ack(h *Held) {
+	tx.Remove(h)
+	if h.queue.Group == "" {
+		if cod := tx.d.report(&h.Message, mqmd.COD, mqmd.FeedbackCOD); cod != nil {
+			tx.Do(cod)
+		}
+	}
+}
+
+// Remove removes a message with no report, as when a link has passed it on.
+func (tx *Tx) Remove(h *Held) {
+	tx.Do(func(etx *engine.Tx) error { return etx.Remove(h.hold) })
+}
+
+// Release puts a message back in its place, through no fault of its own. A hold that has ended
+// already is no error: the message is where it should be.
+func (tx *Tx) Release(h *Held) {
+	tx.Do(func(etx *engine.Tx) error {
+		_ = etx.Release(h.hold, engine.Release{})
+		return nil
+	})
+}
+
+// Nack counts a failed delivery. The message comes again after its queue's redelivery delay, and is
+// set aside when it reaches the queue's limit.
+func (tx *Tx) Nack(h *Held) { tx.fail(h, true) }
+
+// Abandon is like [Tx.Nack] for a consumer that has gone. It adds no delay, so that the next
+// consumer gets the messages in their order.
+func (tx *Tx) Abandon(h *Held) { tx.fail(h, false) }
+
+func (tx *Tx) fail(h *Held, delayed bool) {
+	at := AddressOf(h.queue)
+	dest := tx.d.settings(at)
+	if failures := h.failures + 1; dest.MaxFailedDeliveries > 0 && failures >= dest.MaxFailedDeliveries &&
+		tx.d.exceptionDestination(at) != at {
+		tx.SetAside(h, Cause{mqmd.ReasonBackoutThresholdReached, fmt.Sprintf("delivery failed %d times", failures)})
+		return
+	}
+	r := engine.Release{Failed: true}
+	if delayed {
+		r.Delay = dest.RedeliveryDelay
+	}
+	tx.Do(func(etx *engine.Tx) error { return etx.Release(h.hold, r) })
+}
+
+// SetAside moves a message to its queue's exception destination, and reports that.
+func (tx *Tx) SetAside(h *Held, c Cause) {
+	tx.replace(h, tx.undeliverable(&h.Message, AddressOf(h.queue), c, withReserve))
+}
+
+// Expire removes a message whose time has passed, and reports that.
+func (tx *Tx) Expire(h *Held) {
+	report := tx.d.report(&h.Message, mqmd.Expiration, mqmd.FeedbackExpiration)
+	if h.DeadLetter.Or(false) {
+		report = tx.retire(&h.Message, AddressOf(h.queue), "expired", true, withReserve, report)
+	}
+	tx.replace(h, report.run)
+}
+
+// stuckDelay is how long a message that cannot be set aside rests before it is tried again.
+const stuckDelay = 5 * time.Second
+
+// replace removes h in favour of what a step puts. If that finds no room, h stays.
+func (tx *Tx) replace(h *Held, successor step) {
+	tx.Do(func(etx *engine.Tx) error {
+		err := successor(etx)
+		if errors.Is(err, engine.ErrFull) {
+			tx.after = append(tx.after, func() {
+				tx.d.alarms.Error().Err(err).Stringer("id", h.ID).Stringer("queue", h.queue).
+					Msg("cannot set a message aside; it stays on its queue")
+			})
+			return etx.Release(h.hold, engine.Release{Failed: true, Delay: stuckDelay})
+		} else if err != nil {
+			return err
+		}
+		return etx.Remove(h.hold)
+	})
+}

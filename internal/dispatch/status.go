@@ -1,0 +1,88 @@
+package dispatch
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/mqgateway/mqgateway/jms"
+)
+
+// QueueStatus describes a local queue, or what waits here for a foreign destination.
+type QueueStatus struct {
+	Address           jms.Address
+	Depth             int
+	Bytes             int64
+	Shed              int64
+	DroppedProperties int64
+	Unconfigured      bool
+}
+
+// Queues describes every local queue, and every foreign destination with something to tell, by name.
+func (d *Dispatcher) Queues() []QueueStatus {
+	t := d.Table()
+	all := map[jms.Address]*QueueStatus{}
+	status := func(a jms.Address) *QueueStatus {
+		if all[a] == nil {
+			dest, err := t.Lookup(a)
+			all[a] = &QueueStatus{Address: a, Unconfigured: err != nil || dest.Address != a}
+		}
+		return all[a]
+	}
+	for _, name := range t.Queues() {
+		status(jms.Address{Name: name})
+	}
+	for _, a := range d.temporaries.all() {
+		status(a)
+	}
+	for _, q := range d.engine.Queues() {
+		s := status(AddressOf(q.ID))
+		s.Depth, s.Bytes = q.Depth, q.Bytes
+	}
+	for a, n := range d.shed.all() {
+		status(a).Shed = n
+	}
+	for a, n := range d.dropped.all() {
+		status(a).DroppedProperties = n
+	}
+	list := make([]QueueStatus, 0, len(all))
+	for _, s := range all {
+		s.Unconfigured = s.Unconfigured && s.Depth > 0
+		list = append(list, *s)
+	}
+	slices.SortFunc(list, func(a, b QueueStatus) int { return strings.Compare(a.Address.String(), b.Address.String()) })
+	return list
+}
+
+// counters counts by destination, for as many as [maxCounters] of them.
+type counters struct {
+	mu     sync.Mutex
+	counts map[jms.Address]int64
+}
+
+// maxCounters is a bound, since senders choose the names of foreign destinations.
+const maxCounters = 10_000
+
+func (c *counters) add(a jms.Address, n int) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.counts == nil {
+		c.counts = map[jms.Address]int64{}
+	}
+	if _, known := c.counts[a]; known || len(c.counts) < maxCounters {
+		c.counts[a] += int64(n)
+	}
+}
+
+func (c *counters) forget(a jms.Address) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	delete(c.counts, a)
+}
+
+func (c *counters) all() map[jms.Address]int64 {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return maps.Clone(c.counts)
+}
