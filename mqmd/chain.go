@@ -97,6 +97,13 @@ func (h Header) Name() string {
 	return string(h.Format)
 }
 
+// Text reads a character field, a part of h.Raw, in the header's character set and without its
+// padding. It is for the headers that this package only steps over, such as the MQCIH.
+func (h Header) Text(field []byte) string {
+	r := reader{data: field, charset: charsetOf(h.Raw, h.CCSID)}
+	return r.text("", len(field))
+}
+
 func (h Header) reader(s *structure) reader {
 	return reader{name: s.name, data: h.Raw, base: h.Offset, order: h.Encoding.ByteOrder(), charset: charsetOf(h.Raw, h.CCSID)}
 }

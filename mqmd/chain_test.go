@@ -295,3 +295,8 @@ func TestWalkCorpus(t *testing.T) {
 		})
 	}
 }
+
+func TestHeaderText(t *testing.T) {
+	h := mqmd.Header{Content: content(mqmd.FormatExtension, 273, 930), Raw: []byte(goldenMDE)}
+	checkEqual(t, h.Text(h.Raw[20:28]), "MQSTR")
+}

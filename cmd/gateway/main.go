@@ -34,5 +34,6 @@ func rootCommand() *cobra.Command {
 	}
 	root.AddCommand(simCommand())
 	root.AddCommand(initCommand(), checkCommand())
+	root.AddCommand(decodeCommand())
 	return root
 }

@@ -1,0 +1,134 @@
+package app
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/mqgateway/mqgateway/internal/msgfile"
+	"github.com/mqgateway/mqgateway/mqmd"
+)
+
+// DecodeOptions are the flags of `gateway decode`. Format, Encoding and CCSID say how the message
+// data starts, in place of what the file says.
+type DecodeOptions struct {
+	Format   *string // nil if not given; empty is MQFMT_NONE
+	Encoding int32   // 0 if not given
+	CCSID    int32   // 0 if not given
+	JSON     bool
+}
+
+func (o DecodeOptions) validate() error {
+	const formatLength = 8
+	if o.Format != nil && len(*o.Format) > formatLength {
+		return fmt.Errorf("--format %q is longer than %d characters; give the field's value, such as MQSTR or MQHRF2", *o.Format, formatLength)
+	}
+	if o.Encoding < 0 || o.CCSID < 0 {
+		return errors.New("--encoding and --ccsid cannot be negative")
+	}
+	return nil
+}
+
+func (o DecodeOptions) override(c mqmd.Content) mqmd.Content {
+	if o.Format != nil {
+		c.Format = mqmd.Format(strings.TrimRight(*o.Format, " "))
+	}
+	c.Encoding = cmp.Or(mqmd.Encoding(o.Encoding), c.Encoding)
+	c.CCSID = cmp.Or(mqmd.CCSID(o.CCSID), c.CCSID)
+	return c
+}
+
+// Decode writes a description of each message saved in file. It shows all that it can of a damaged
+// message and goes on to the next, and then returns the first fault.
+func Decode(w io.Writer, file io.Reader, o DecodeOptions) error {
+	if err := o.validate(); err != nil {
+		return err
+	}
+	show, finish := o.showAsText, finishDecodedText
+	if o.JSON {
+		show, finish = showDecodedJSON, finishDecodedJSON
+	}
+	var count, damaged int
+	var firstFault, unreadable error
+	for m, err := range msgfile.Read(file) {
+		if unreadable = err; err != nil {
+			break
+		}
+		count++
+		m.Content = o.override(m.Content)
+		d, err := msgfile.Describe(m)
+		if err != nil {
+			damaged++
+			firstFault = cmp.Or(firstFault, fmt.Errorf("message %d: %w", count, err))
+		}
+		if err := show(w, count, &d); err != nil {
+			return err
+		}
+	}
+	if damaged > 1 {
+		firstFault = fmt.Errorf("%d messages are damaged; the first is %w", damaged, firstFault)
+	}
+	if count == 0 && unreadable != nil {
+		return unreadable
+	}
+	return errors.Join(firstFault, unreadable, finish(w, count))
+}
+
+var savedAs = map[msgfile.Kind]string{
+	msgfile.KindMQMD:    "an MQMD and its data",
+	msgfile.KindHeaders: "headers with no MQMD",
+	msgfile.KindData:    "data with no MQMD and no known header",
+	msgfile.KindDump:    "from a dmpmqmsg or qload dump",
+	msgfile.KindRFHUtil: "from an rfhutil file",
+}
+
+func (o DecodeOptions) showAsText(w io.Writer, number int, d *msgfile.Description) error {
+	title := fmt.Sprintf("Message %d: %s\n", number, savedAs[d.Kind])
+	if number > 1 {
+		title = "\n" + title
+	}
+	if d.Kind == msgfile.KindData && d.Body.Text == nil && o.Format == nil && o.CCSID == 0 {
+		title += "If it is text, give its code page: --ccsid 500, say.\n"
+	}
+	if _, err := io.WriteString(w, title); err != nil {
+		return err
+	}
+	return d.Print(w)
+}
+
+func finishDecodedText(w io.Writer, count int) (err error) {
+	if count == 0 {
+		_, err = io.WriteString(w, "The dump holds no messages.\n")
+	}
+	return err
+}
+
+// showDecodedJSON writes one element of an array, so that a dump of any size needs little memory.
+func showDecodedJSON(w io.Writer, number int, d *msgfile.Description) error {
+	var b strings.Builder
+	if number == 1 {
+		b.WriteString("[\n  ")
+	} else {
+		b.WriteString(",\n  ")
+	}
+	e := json.NewEncoder(&b)
+	e.SetEscapeHTML(false)
+	e.SetIndent("  ", "  ")
+	if err := e.Encode(d); err != nil {
+		return err
+	}
+	_, err := io.WriteString(w, strings.TrimSuffix(b.String(), "\n"))
+	return err
+}
+
+func finishDecodedJSON(w io.Writer, count int) error {
+	end := "\n]\n"
+	if count == 0 {
+		end = "[]\n"
+	}
+	_, err := io.WriteString(w, end)
+	return err
+}
