@@ -25,7 +25,7 @@ var transportMapShape = shape.Object[transportmap.Map]{
 		shape.Field("name", text, func(m *transportmap.Map) *string { return &m.Name },
 			"What errors and `gateway explain` call it."),
 		shape.Field("destination", text, func(m *transportmap.Map) *string { return &m.Destination },
-			"`*` is any text. It is tried on the name sent to, and on those that it resolves to."),
+			"`*` is any text. It is tried on the name sent to, and on those that it resolves to.").BuiltIn("*"),
 		shape.Field("when", expression, func(m *transportmap.Map) *string { return &m.When },
 			"A condition. Unset, every message matches."),
 		shape.Field("mqmd", mqmdShape, func(m *transportmap.Map) *fields { return &m.MQMD },
@@ -97,7 +97,7 @@ func describeMQMD() shape.Shape[fields] {
 var jmsShape = describeJMS()
 
 func describeJMS() shape.Shape[fields] {
-	headers := shape.Object[fields]{Name: "Headers for JMS", Doc: "The keys of a map's `jms`."}
+	headers := shape.Object[fields]{Name: "JMS headers", Doc: "The keys of a map's `jms`."}
 	for _, k := range transportmap.JMSKeys() {
 		headers.Keys = append(headers.Keys, fieldKey(k.Name, k))
 	}

@@ -3,7 +3,6 @@ package config
 import (
 	"errors"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -167,15 +166,19 @@ func FuzzLoad(f *testing.F) {
 		}
 		f.Add(content)
 	}
-	path := filepath.Join(f.TempDir(), "gateway.yaml")
 	f.Fuzz(func(t *testing.T, content []byte) {
-		write(t, path, string(content))
-		_, err := Load(path)
-		problems, ok := errors.AsType[transportmap.Problems](err)
-		if err != nil && !ok {
-			t.Fatal(err)
+		l := newLoader("gateway.yaml")
+		if root := l.parser.Parse(l.path, content); root != nil {
+			var written file
+			fileShape.Read(l.reader.Root(root), &written)
+			for name, b := range written.buses { // random paths must not be opened
+				b.link.passwordFile, b.link.tokenFile, b.link.CCDT, b.link.TLS = "", "", "", nil
+				written.buses[name] = b
+			}
+			l.finish(&written)
+			l.compile(&written)
 		}
-		for _, p := range problems {
+		for _, p := range append(l.parser.Problems, l.reader.Problems...) {
 			if p.Position.Line < 1 || p.Position.Column < 1 {
 				t.Errorf("no position: %v", p)
 			}

@@ -64,6 +64,8 @@ func TestMistakesNameTheirCause(t *testing.T) {
 		bomb += fmt.Sprintf("a%d: &a%d [%s]\n", i, i, strings.Repeat(fmt.Sprintf("*a%d,", i-1), 8))
 	}
 	for content, want := range map[string]string{
+		"a:\n  b:\u00a0c":        "2:4: a no-break space follows this colon",
+		"```yaml\na: 1\n```":     "1:1: not valid YAML: this line is a Markdown code fence",
 		"# nothing":              "1:1: the file is empty but for comments",
 		"a: 1\nb: Z\xfcrich":     "2:5: byte 0xFC is not UTF-8",
 		"\xff\xfea\x00:":         "1:2: the file's UTF-16 or UTF-32 is damaged",

@@ -11,6 +11,11 @@ import (
 )
 
 func (p *Parser) parseYAML(text string) *yaml.Node {
+	// To YAML this is no key but text, so any error would be about something else.
+	if at := pastedColon.FindStringSubmatchIndex(text); at != nil {
+		p.failAt(text, at[2], "a no-break space follows this colon; YAML needs a plain space")
+		return nil
+	}
 	roots, err := yamlDocuments(text)
 	switch {
 	case err != nil:
@@ -44,6 +49,7 @@ func yamlDocuments(text string) ([]*yaml.Node, error) {
 
 var (
 	yaml12      = regexp.MustCompile(`\A%YAML 1\.2`)
+	pastedColon = regexp.MustCompile(`(?m)^[ -]*[\w.-]+(:)\x{A0}`)
 	errorPrefix = regexp.MustCompile(`^yaml: (line \d+: )?`)
 )
 
@@ -55,6 +61,7 @@ var hints = []struct {
 }{
 	{regexp.MustCompile(`^[ -]*(\t)`), regexp.MustCompile(``), "a tab indents this line; YAML needs spaces"},
 	{regexp.MustCompile(`^ *(\x{A0})`), regexp.MustCompile(``), "a no-break space indents this line; YAML needs plain spaces"},
+	{regexp.MustCompile("^(```)"), regexp.MustCompile(``), "this line is a Markdown code fence; remove it"},
 	{regexp.MustCompile(`^(<{7}|={7}|>{7})`), regexp.MustCompile(``), "the file has an unresolved merge conflict"},
 	{regexp.MustCompile(`[ \[,](\$\{)`), regexp.MustCompile(`expected ','`), "inside { } or [ ], a value with a ${VARIABLE} needs quotes"},
 	{regexp.MustCompile(`"[^"]*?(\\)`), regexp.MustCompile(`escape|hexdecimal`), "in double quotes a backslash starts an escape; use single quotes"},

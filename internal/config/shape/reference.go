@@ -63,7 +63,7 @@ func (f *form) summary() string {
 	case f.item != nil:
 		return "list: " + f.item.summary()
 	}
-	return fmt.Sprintf("[%s](#%s)", strings.ToLower(f.name[:1])+f.name[1:], f.anchor())
+	return fmt.Sprintf("[%s](#%s)", f.name, f.anchor())
 }
 
 func (f *form) anchor() string { return strings.ReplaceAll(strings.ToLower(f.name), " ", "-") }

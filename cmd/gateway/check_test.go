@@ -1,0 +1,36 @@
+package main
+
+import (
+	"os"
+	"strings"
+	"testing"
+)
+
+func TestInitAndCheck(t *testing.T) {
+	t.Chdir(t.TempDir())
+	t.Setenv("MQ_APP_PASSWORD", "")
+	for name, content := range map[string]string{"warns.yaml": "transport_map_files: [none/*]", "wrong.yaml": "engines: 2\nqueus: {}"} {
+		if err := os.WriteFile(name, []byte(content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for _, step := range []struct{ args, out, err string }{
+		{args: "check", err: "cannot read gateway.yaml"},
+		{args: "init", out: "Wrote gateway.yaml"},
+		{args: "init --mq-dev", err: "gateway.yaml already exists"},
+		{args: "check", out: "gateway.yaml has no mistakes"},
+		{args: "init --mq-dev -c dev.yaml", out: "Wrote dev.yaml"},
+		{args: "check -c dev.yaml", err: "dev.yaml:28:17: password: the value is empty"},
+		{args: "check -c warns.yaml", out: "warns.yaml:1:23: warning: no file matches none/*\n"},
+		{args: "check -c wrong.yaml", err: "wrong.yaml:1:10: more than one engine is not supported in this release\nwrong.yaml:2:1: unknown key"},
+	} {
+		var out strings.Builder
+		cmd := rootCommand()
+		cmd.SetOut(&out)
+		cmd.SetArgs(strings.Fields(step.args))
+		err := cmd.ExecuteContext(t.Context())
+		if (err == nil) != (step.err == "") || err != nil && !strings.HasPrefix(err.Error(), step.err) || !strings.HasPrefix(out.String(), step.out) {
+			t.Errorf("gateway %s printed %q, with error %v", step.args, &out, err)
+		}
+	}
+}
