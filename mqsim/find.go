@@ -65,7 +65,7 @@ func (qm *QueueManager) find(q *queue, s *selection) (pieces []*message) {
 	return pieces
 }
 
-// findWaiting is find for a get, which waits until timeout fires or ctx ends. refuse is asked each
+// findWaiting is find for a get, which waits up to wait, or until ctx ends. refuse is asked each
 // time round whether the get can go on.
 func (qm *QueueManager) findWaiting(ctx context.Context, r *route, s *selection, wait time.Duration, refuse func() mqmd.Reason) ([]*message, mqmd.Reason) {
 	var timeout <-chan time.Time

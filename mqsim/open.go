@@ -96,9 +96,9 @@ func (qm *QueueManager) openQueue(h *handle, req *simwire.Request, reply *simwir
 	if h.route, reason = qm.resolve(req.Name, req.QueueManager); reason != success {
 		return reason
 	}
-	if req.QueueManager != "" && h.isRemote() && h.first() == h.last() && h.options.Has(simwire.OpenInquire) ||
-		h.isRemote() && h.options.Has(readOptions) {
-		return mqmd.ReasonOptionNotValidForType // only a local definition can answer an inquiry
+	// A remote queue cannot be read, and only a local definition of it can answer an inquiry.
+	if h.isRemote() && (h.options.Has(readOptions) || h.options.Has(simwire.OpenInquire) && h.first().Kind == Transmission) {
+		return mqmd.ReasonOptionNotValidForType
 	}
 	if (qm.config.Deny | h.first().Deny).forbids(h.options) {
 		return mqmd.ReasonNotAuthorized

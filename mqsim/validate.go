@@ -1,7 +1,11 @@
 package mqsim
 
 import (
+	"errors"
+	"slices"
+
 	"github.com/mqgateway/mqgateway/mqmd"
+	"github.com/mqgateway/mqgateway/rfh2"
 )
 
 // The masks that say what a queue manager does with report options that it does not know
@@ -85,25 +89,31 @@ func checkHeaders(m *mqmd.Message) mqmd.Reason {
 		return mqmd.ReasonHeaderError
 	}
 	for _, h := range chain.Headers {
-		if h.Format == mqmd.FormatRFH2 && !foldersFit(h) {
-			return mqmd.ReasonRFHError
+		if h.Format == mqmd.FormatRFH2 {
+			if reason := checkRFH2(h); reason != success {
+				return reason
+			}
 		}
 	}
 	return success
 }
 
-// foldersFit reports whether the lengths of an MQRFH2's folders add up to its own.
-func foldersFit(h mqmd.Header) bool {
-	const fixedPart, lengthSize = 36, 4
-	rest := h.Raw[fixedPart:]
-	for len(rest) >= lengthSize {
-		n := h.Encoding.ByteOrder().Uint32(rest)
-		if rest = rest[lengthSize:]; uint64(n) > uint64(len(rest)) {
-			return false
-		}
-		rest = rest[n:]
+// propertyFolders are those that a queue manager parses. It carries others as they are.
+var propertyFolders = []string{"mcd", "jms", "usr", "mq_usr", "mqext", "mqps"}
+
+func checkRFH2(h mqmd.Header) mqmd.Reason {
+	parsed, err := rfh2.Parse(h)
+	if err != nil {
+		return mqmd.ReasonRFHError
 	}
-	return len(rest) == 0
+	for _, f := range parsed.Folders {
+		if slices.Contains(propertyFolders, f.Name()) {
+			if _, err := f.Elements(); err != nil && !errors.Is(err, mqmd.ErrLimit) {
+				return mqmd.ReasonRFHFormatError
+			}
+		}
+	}
+	return success
 }
 
 // splitHeaders cuts m's data behind its last sound header.
