@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-
-	"github.com/nats-io/nats.go/jetstream"
 )
 
 // claimAttempts bounds the race against an owner that is still appending.
@@ -28,18 +26,18 @@ func (s *stream) claim(ctx, life, writable context.Context) (*streamLog, error) 
 
 // tryClaim checks the log's end before it writes, because a claim would cover up a loss there.
 func (s *stream) tryClaim(ctx, life, writable context.Context) (*streamLog, error) {
-	handle, state, err := s.state(ctx)
+	state, err := s.state(ctx)
 	if err != nil {
 		return nil, err
 	}
 	last := Seq(state.LastSeq)
 	tip := s.host.confirmed(last)
-	end, err := s.lastFrame(ctx, handle, state)
+	end, err := s.lastFrame(ctx, state)
 	if err != nil {
 		return nil, err
 	}
 	if end.seq < tip {
-		if _, now, err := s.state(ctx); err != nil {
+		if now, err := s.state(ctx); err != nil {
 			return nil, err
 		} else if now.LastSeq != state.LastSeq {
 			return nil, ErrFenced // not a loss: another owner has moved on since we looked
@@ -53,18 +51,7 @@ func (s *stream) tryClaim(ctx, life, writable context.Context) (*streamLog, erro
 	if err := s.put(ctx, claim.seq, claim.encode(nil, &gather{parts: [][]byte{claim.data}})); err != nil {
 		return nil, err
 	}
-	return newStreamLog(life, writable, s, handle, claim, Seq(state.FirstSeq)), nil
-}
-
-// lastFrame returns the newest frame that can be read, or the zero frame. JetStream may count a
-// frame whose write was cut short.
-func (s *stream) lastFrame(ctx context.Context, handle jetstream.Stream, state jetstream.StreamState) (frame, error) {
-	for seq := state.LastSeq; seq >= max(state.FirstSeq, 1); seq-- {
-		if f, err := s.get(ctx, handle, Seq(seq)); !errors.Is(err, errNoFrame) {
-			return f, err
-		}
-	}
-	return frame{}, nil
+	return newStreamLog(life, writable, s, claim, Seq(state.FirstSeq)), nil
 }
 
 // within returns a context that also ends when one of the bounds does, with that one's cause.

@@ -108,6 +108,9 @@ func (e *Embedded) ensureServer() (err error) {
 	if err := e.folder.makeRoomToStart(); err != nil {
 		return err
 	}
+	if err := e.folder.dropIndex(embeddedStream); err != nil {
+		return err
+	}
 	e.server, err = startServer(e.folder.dir, e.log)
 	return err
 }

@@ -91,6 +91,21 @@ func (f *folder) makeRoomToStart() error {
 	return err
 }
 
+// dropIndex makes JetStream recover from its blocks, as after a crash, checking each entry's hash.
+// With its index it trusts them, and one flipped bit in a sequence number sends it into a loop
+// that takes all memory.
+func (f *folder) dropIndex(stream string) error {
+	return removeIfPresent(filepath.Join(
+		f.dir, server.JetStreamStoreDir, server.DEFAULT_GLOBAL_ACCOUNT, "streams", stream, "msgs", "index.db"))
+}
+
+func removeIfPresent(path string) error {
+	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
 func (f *folder) confirmed(Seq) Seq { return f.tip.load() }
 
 func (f *folder) synced(seq Seq, bytes int) error {

@@ -45,6 +45,9 @@ const (
 	maxRecordSize = math.MaxInt32
 )
 
+// errNoFrame means that a frame is missing or unsound. What that amounts to depends on where it is.
+var errNoFrame = errors.New("no sound frame")
+
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
 func newClaim(seq, floor, follows Seq) frame {
@@ -74,16 +77,17 @@ func (f frame) encode(dst []byte, src *gather) []byte {
 	return dst
 }
 
-// decodeFrame reads the frame found at seq. The result shares b.
-func decodeFrame(seq Seq, b []byte) (frame, error) {
+// decodeFrame returns errNoFrame for anything but a sound frame of a newer or this format. The
+// result shares b.
+func decodeFrame(b []byte) (frame, error) {
 	switch {
 	case len(b) < 5 || binary.BigEndian.Uint32(b) != crc32.Checksum(b[4:], castagnoli):
-		return frame{}, errors.New("fails its checksum")
+		return frame{}, errNoFrame
 	case b[4] > formatVersion:
-		return frame{}, fmt.Errorf("%w: record %d has format %d and this release reads up to %d; run the newer release",
-			ErrNewerFormat, seq, b[4], formatVersion)
+		return frame{}, fmt.Errorf("%w: it has format %d and this release reads up to %d; run the newer release",
+			ErrNewerFormat, b[4], formatVersion)
 	case b[4] != formatVersion || len(b) < headerSize:
-		return frame{}, errors.New("has no valid header")
+		return frame{}, errNoFrame
 	}
 	index, size := binary.BigEndian.Uint32(b[22:]), binary.BigEndian.Uint32(b[26:])
 	f := frame{
@@ -94,13 +98,10 @@ func decodeFrame(seq Seq, b []byte) (frame, error) {
 		size:  int(size),
 		data:  b[headerSize:],
 	}
-	if f.seq != seq {
-		return frame{}, fmt.Errorf("was written as record %d", f.seq)
-	}
 	knownKind := f.kind == kindPiece || f.kind == kindClaim && size == claimSize
 	fits := size <= maxRecordSize && index <= size/pieceSize && len(f.data) == f.length()
-	if !knownKind || !fits || f.floor == 0 || f.floor > seq || Seq(index) >= seq {
-		return frame{}, errors.New("has no valid header")
+	if !knownKind || !fits || f.floor == 0 || f.floor > f.seq || Seq(index) >= f.seq {
+		return frame{}, errNoFrame
 	}
 	return f, nil
 }

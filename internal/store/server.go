@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"math"
-	"syscall"
 
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
@@ -96,15 +95,15 @@ func (l serverLog) Noticef(format string, v ...any) { l.log.Trace().Msgf(format,
 
 func (l serverLog) Warnf(format string, v ...any) {
 	l.log.Warn().Msgf("JetStream: "+format, v...)
-	if err := systemError(v); isDiskFull(err) || errors.Is(err, fs.ErrPermission) {
+	if err := errorAmong(v); isDiskFull(err) || errors.Is(err, fs.ErrPermission) {
 		l.fail(markNoSpace(err))
 	}
 }
 
 func (l serverLog) Errorf(format string, v ...any) {
 	l.log.Error().Msgf("JetStream: "+format, v...)
-	if err := systemError(v); err != nil {
-		l.fail(markNoSpace(err))
+	if err := errorAmong(v); err != nil {
+		l.fail(markNoSpace(fmt.Errorf("JetStream failed: %w", err)))
 	}
 }
 
@@ -113,10 +112,9 @@ func (l serverLog) Fatalf(format string, v ...any) {
 	l.fail(fmt.Errorf(format, v...))
 }
 
-// systemError returns the first of a log line's arguments that comes from the operating system.
-func systemError(args []any) error {
+func errorAmong(args []any) error {
 	for _, arg := range args {
-		if err, ok := arg.(error); ok && errors.As(err, new(syscall.Errno)) {
+		if err, ok := arg.(error); ok {
 			return err
 		}
 	}

@@ -2,7 +2,6 @@ package store
 
 import (
 	"errors"
-	"io/fs"
 	"os"
 	"sync"
 	"time"
@@ -101,10 +100,7 @@ func (s *space) releaseBallast() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.hasBallast, s.measured = false, time.Time{}
-	if err := os.Remove(s.ballastPath); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
+	return removeIfPresent(s.ballastPath)
 }
 
 // close keeps a late call to room from writing to a folder that is no longer ours.

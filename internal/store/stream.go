@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -19,8 +18,6 @@ const (
 	batchFrames = 1024
 	batchBytes  = 4 << 20
 )
-
-var errNoFrame = errors.New("no such frame")
 
 // stream moves frames to and from one JetStream stream, wherever its server runs.
 type stream struct {
@@ -58,21 +55,34 @@ func (s *stream) create(ctx context.Context) (jetstream.Stream, error) {
 	})
 }
 
-// state asks for a new handle each time: refreshing a shared one would race with its readers.
-func (s *stream) state(ctx context.Context) (jetstream.Stream, jetstream.StreamState, error) {
+// state also tells the host the stream's size. It makes the stream if there has never been one.
+func (s *stream) state(ctx context.Context) (jetstream.StreamState, error) {
 	handle, err := s.js.Stream(ctx, s.name)
 	if errors.Is(err, jetstream.ErrStreamNotFound) {
 		if tip := s.host.confirmed(0); tip > 0 {
-			return nil, jetstream.StreamState{}, s.damaged("stream %s is missing or unreadable; it reached record %d", s.name, tip)
+			return jetstream.StreamState{}, s.damaged("stream %s is missing or unreadable; it reached record %d", s.name, tip)
 		}
 		handle, err = s.create(ctx)
 	}
 	if err != nil {
-		return nil, jetstream.StreamState{}, err
+		return jetstream.StreamState{}, err
 	}
 	state := handle.CachedInfo().State
 	s.host.resized(int64(state.Bytes))
-	return handle, state, nil
+	return state, nil
+}
+
+// purge frees the frames below floor, which must not be 0: JetStream takes that to mean all.
+func (s *stream) purge(ctx context.Context, floor Seq) error {
+	handle, err := s.js.Stream(ctx, s.name)
+	if err != nil {
+		return err
+	}
+	if err := handle.Purge(ctx, jetstream.WithPurgeSequence(uint64(floor))); err != nil {
+		return err
+	}
+	_, err = s.state(ctx)
+	return err
 }
 
 // storedOverhead is about what JetStream adds to a frame: its own header, the subject, the
@@ -98,15 +108,35 @@ func (s *stream) put(ctx context.Context, seq Seq, encoded []byte) error {
 	return s.host.synced(seq, len(encoded)+storedOverhead)
 }
 
-func (s *stream) get(ctx context.Context, handle jetstream.Stream, seq Seq) (frame, error) {
-	msg, err := handle.GetMsg(ctx, uint64(seq))
-	if errors.Is(err, jetstream.ErrMsgNotFound) {
-		return frame{}, errNoFrame
+// getSubject takes requests for frames. They ask for no headers, which no checksum of ours covers.
+func (s *stream) getSubject() string { return "$JS.API.DIRECT.GET." + s.name }
+
+func (s *stream) get(ctx context.Context, seq Seq) (frame, error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	msg, err := s.js.Conn().RequestWithContext(ctx, s.getSubject(), fmt.Appendf(nil, `{"seq":%d,"no_hdr":true}`, seq))
+	if err == nil {
+		err = statusOf(msg)
 	}
 	if err != nil {
 		return frame{}, err
 	}
-	return s.decode(seq, msg.Data)
+	f, err := decodeFrame(msg.Data)
+	if err == nil && f.seq != seq {
+		return frame{}, errNoFrame
+	}
+	return f, err
+}
+
+func statusOf(answer *nats.Msg) error {
+	switch status := answer.Header.Get("Status"); status {
+	case "":
+		return nil
+	case "204", "404": // the end of a batch, or nothing found
+		return errNoFrame
+	default:
+		return fmt.Errorf("the server answered %s %s", status, answer.Header.Get("Description"))
+	}
 }
 
 // scan visits the frames from first to last in order, and passes over those it cannot get.
@@ -119,62 +149,60 @@ func (s *stream) scan(ctx context.Context, first, last Seq, visit func(frame) er
 	defer inbox.Unsubscribe() //nolint:errcheck // fails only if the connection has gone, and the subscription with it
 
 	for next := first; next <= last; {
-		request := fmt.Appendf(nil, `{"seq":%d,"batch":%d,"max_bytes":%d}`, next, batchFrames, batchBytes)
-		if err := conn.PublishRequest("$JS.API.DIRECT.GET."+s.name, inbox.Subject, request); err != nil {
+		request := fmt.Appendf(nil, `{"seq":%d,"batch":%d,"max_bytes":%d,"no_hdr":true}`, next, batchFrames, batchBytes)
+		if err := conn.PublishRequest(s.getSubject(), inbox.Subject, request); err != nil {
 			return err
 		}
 		batch, err := receiveBatch(ctx, inbox)
 		if err != nil {
 			return err
 		}
+		from := next
 		next++ // even after an empty batch, which is the answer for a frame that the server cannot read
-		for _, msg := range batch {
-			seq, err := strconv.ParseUint(msg.Header.Get(jetstream.SequenceHeader), 10, 64)
-			if err != nil {
-				return fmt.Errorf("the server's answer has no sequence: %w", err)
-			}
-			if Seq(seq) > last {
-				return nil
-			}
-			f, err := s.decode(Seq(seq), msg.Data)
-			if err != nil {
-				return err
+		for _, f := range batch {
+			if f.seq < from || f.seq > last {
+				continue
 			}
 			if err := visit(f); err != nil {
 				return err
 			}
-			next = f.seq + 1
+			from, next = f.seq+1, f.seq+1
 		}
 	}
 	return nil
 }
 
-func receiveBatch(ctx context.Context, inbox *nats.Subscription) ([]*nats.Msg, error) {
+// receiveBatch returns the sound frames in the answer to one request.
+func receiveBatch(ctx context.Context, inbox *nats.Subscription) ([]frame, error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	var batch []*nats.Msg
+	var batch []frame
 	for {
 		msg, err := inbox.NextMsgWithContext(ctx)
-		if err != nil {
+		if err == nil {
+			err = statusOf(msg)
+		}
+		if errors.Is(err, errNoFrame) {
+			return batch, nil
+		} else if err != nil {
 			return nil, err
 		}
-		switch status := msg.Header.Get("Status"); status {
-		case "":
-			batch = append(batch, msg)
-		case "204", "404": // the end of the batch, or nothing found
-			return batch, nil
-		default:
-			return nil, fmt.Errorf("the server answered %s %s", status, msg.Header.Get("Description"))
+		if f, err := decodeFrame(msg.Data); err == nil {
+			batch = append(batch, f)
+		} else if !errors.Is(err, errNoFrame) {
+			return nil, err
 		}
 	}
 }
 
-func (s *stream) decode(seq Seq, b []byte) (frame, error) {
-	f, err := decodeFrame(seq, b)
-	if err != nil && !errors.Is(err, ErrNewerFormat) {
-		return f, s.damaged("record %d %v", seq, err)
+// lastFrame returns the newest sound frame, or the zero frame if there is none.
+func (s *stream) lastFrame(ctx context.Context, state jetstream.StreamState) (frame, error) {
+	for seq := state.LastSeq; seq >= max(state.FirstSeq, 1); seq-- {
+		if f, err := s.get(ctx, Seq(seq)); !errors.Is(err, errNoFrame) {
+			return f, err
+		}
 	}
-	return f, err
+	return frame{}, nil
 }
 
 func (s *stream) damaged(format string, args ...any) error {

@@ -9,7 +9,6 @@ import (
 	"sync/atomic"
 
 	lru "github.com/hashicorp/golang-lru/v2"
-	"github.com/nats-io/nats.go/jetstream"
 )
 
 // cachedFrames bounds the read cache, which serves the many small messages of one record.
@@ -18,7 +17,6 @@ const cachedFrames = 32
 // streamLog is one owner's hold on a stream.
 type streamLog struct {
 	stream   *stream
-	handle   jetstream.Stream
 	life     context.Context
 	writable context.Context
 	close    context.CancelCauseFunc
@@ -42,9 +40,8 @@ type atomicSeq struct{ n atomic.Uint64 }
 func (a *atomicSeq) load() Seq     { return Seq(a.n.Load()) }
 func (a *atomicSeq) store(seq Seq) { a.n.Store(uint64(seq)) }
 
-func newStreamLog(life, writable context.Context, s *stream, handle jetstream.Stream, claim frame, first Seq) *streamLog {
-	// freed is never 0: JetStream takes a purge below 0 to mean everything.
-	l := &streamLog{stream: s, handle: handle, writable: writable, freed: max(1, min(first, claim.floor))}
+func newStreamLog(life, writable context.Context, s *stream, claim frame, first Seq) *streamLog {
+	l := &streamLog{stream: s, writable: writable, freed: min(first, claim.floor)}
 	l.life, l.close = context.WithCancelCause(life)
 	l.cache, _ = lru.New[Seq, frame](cachedFrames) // fails only for a size below 1
 	l.last.store(claim.seq)
@@ -70,11 +67,11 @@ func (l *streamLog) Replay(ctx context.Context, apply func(Seq, []byte) error) e
 
 // freedByOther reports whether the log's present owner no longer needs the frame.
 func (l *streamLog) freedByOther(ctx context.Context, seq Seq) bool {
-	msg, err := l.handle.GetLastMsgForSubject(ctx, l.stream.subject())
+	state, err := l.stream.state(ctx)
 	if err != nil {
 		return false
 	}
-	newest, err := decodeFrame(Seq(msg.Sequence), msg.Data)
+	newest, err := l.stream.lastFrame(ctx, state)
 	return err == nil && seq < newest.floor
 }
 
@@ -174,7 +171,7 @@ func (l *streamLog) piece(ctx context.Context, record Seq, index int) (frame, er
 func (l *streamLog) fetch(ctx context.Context, record, seq Seq) (frame, error) {
 	ctx, release := within(ctx, l.life)
 	defer release()
-	f, err := l.stream.get(ctx, l.handle, seq)
+	f, err := l.stream.get(ctx, seq)
 	switch {
 	case !errors.Is(err, errNoFrame):
 	case record < l.floor.load() || l.freedByOther(ctx, record):
@@ -194,12 +191,11 @@ func (l *streamLog) Purge(ctx context.Context, floor Seq) error {
 		return context.Cause(ctx)
 	}
 	l.purged.store(max(floor, l.purged.load()))
-	if err := l.handle.Purge(ctx, jetstream.WithPurgeSequence(uint64(floor))); err != nil {
+	if err := l.stream.purge(ctx, floor); err != nil {
 		return blame(ctx, err)
 	}
 	l.freed = floor
-	_, _, err := l.stream.state(ctx) // tells the host what is left
-	return blame(ctx, err)
+	return nil
 }
 
 func (l *streamLog) Room() int64 { return l.stream.host.room() }
