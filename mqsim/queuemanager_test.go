@@ -1,6 +1,7 @@
 package mqsim_test
 
 import (
+	"bytes"
 	"context"
 	"strings"
 	"testing"
@@ -109,5 +110,23 @@ func BenchmarkDriver(b *testing.B) {
 		if i%50 == 0 {
 			ok(b, c.Commit(b.Context()))
 		}
+	}
+}
+
+func TestLargestMessage(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it moves 100 MiB")
+	}
+	qm := start(t, mqsim.Config{})
+	_, h := connect(t, qm)
+	m := mqsim.Text("")
+	m.Data = make([]byte, mqmd.MaxMessageSize+1)
+	refused(t, errOf(h.Put(t.Context(), m, driver.PutOptions{})), mqmd.ReasonDataLengthError)
+	m.Data = m.Data[:mqmd.MaxMessageSize]
+	m.Data[len(m.Data)-1] = 1
+	ok(t, errOf(h.Put(t.Context(), m, driver.PutOptions{})))
+	got, err := h.Get(t.Context(), driver.GetOptions{})
+	if ok(t, err); !bytes.Equal(got.Data, m.Data) {
+		t.Errorf("got %d bytes that differ", len(got.Data))
 	}
 }
