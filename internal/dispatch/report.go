@@ -19,9 +19,6 @@ func (d *Dispatcher) report(m *Message, kind mqmd.ReportKind, feedback mqmd.Feed
 	r := m.Report(kind, feedback)
 	r.Timestamp = d.engine.Now()
 	r = d.stamped(r)
-	if id := m.Returns.CorrelationID; id != "" && m.MQ.Report.Or(0)&mqmd.ReportPassCorrelID != 0 {
-		r.CorrelationID = id
-	}
 
 	p, err := d.plan(transportmap.Send{To: to, Message: r, Now: r.Timestamp, Forwarded: true})
 	var pc *parcel

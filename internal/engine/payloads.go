@@ -83,8 +83,8 @@ func (e *Engine) fill(ctx context.Context, n number, m *Stored) (bool, error) {
 			if err != nil {
 				return false, fmt.Errorf("%w: read a message of %s: %w", ErrUnavailable, m.Queue, err)
 			}
-			// A copy, lest a small payload keep its whole record in memory.
-			payload = append([]byte{}, b...)
+			m.Payload = b
+			break
 		}
 		m.Payload = payload
 	}

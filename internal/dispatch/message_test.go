@@ -1,0 +1,108 @@
+package dispatch
+
+import (
+	"math/rand/v2"
+	"reflect"
+	"strconv"
+	"testing"
+	"time"
+	"unsafe"
+
+	"github.com/mqgateway/mqgateway/jms"
+	"github.com/mqgateway/mqgateway/mqmd"
+	"github.com/mqgateway/mqgateway/rfh2"
+)
+
+// fill gives every field that it reaches a value, or one field in two if sparse. So a field that
+// is added to a message but not to the codec fails the round trip.
+func fill(v reflect.Value, r *rand.Rand, sparse bool) {
+	v = reflect.NewAt(v.Type(), unsafe.Pointer(v.UnsafeAddr())).Elem() // Optional's fields are private
+	if sparse && r.IntN(2) == 0 {
+		return
+	}
+	switch p := v.Addr().Interface().(type) {
+	case *time.Time:
+		*p = time.Unix(r.Int64N(1<<40), r.Int64N(1e9))
+		return
+	case *rfh2.Value:
+		*p = []rfh2.Value{rfh2.String("é\x00"), rfh2.Int32(-7), rfh2.Null(), rfh2.Bool(true), rfh2.Float64(0.1)}[r.IntN(5)]
+		return
+	}
+	switch v.Kind() {
+	case reflect.Bool:
+		v.SetBool(true)
+	case reflect.String:
+		v.SetString(strconv.Itoa(r.Int()))
+	case reflect.Int, reflect.Int32, reflect.Int64:
+		v.SetInt(r.Int64() | 1)
+	case reflect.Uint8, reflect.Uint32:
+		v.SetUint(r.Uint64() | 1)
+	case reflect.Pointer:
+		v.Set(reflect.New(v.Type().Elem()))
+		fill(v.Elem(), r, sparse)
+	case reflect.Slice:
+		v.Set(reflect.MakeSlice(v.Type(), 3, 3))
+		fallthrough
+	case reflect.Array:
+		for i := range v.Len() {
+			fill(v.Index(i), r, sparse)
+		}
+	case reflect.Struct:
+		for i := range v.NumField() {
+			// An Optional with a value is always set.
+			fill(v.Field(i), r, sparse && v.Type().Field(i).Name != "set")
+		}
+	default:
+		panic("the test cannot fill a " + v.Type().String())
+	}
+}
+
+func randomMessage(seed uint64) Message {
+	m, r := Message{Message: new(jms.Message)}, rand.New(rand.NewPCG(seed, 0))
+	fill(reflect.ValueOf(m.Message).Elem(), r, seed > 0)
+	fill(reflect.ValueOf(&m.Returns).Elem(), r, seed > 0)
+	m.DeliveryCount = 0 // the engine keeps that
+	return m
+}
+
+func TestEveryFieldIsStored(t *testing.T) {
+	for seed := range uint64(500) {
+		want := randomMessage(seed)
+		if got, err := decode(encode(&want)); err != nil || !reflect.DeepEqual(got, want) {
+			t.Fatalf("seed %d: error %v\n got %+v\nwant %+v", seed, err, got.Message, want.Message)
+		}
+	}
+}
+
+func TestABodyWithinItsOriginIsStoredOnce(t *testing.T) {
+	data := make([]byte, 10_000)
+	want := Message{Message: &jms.Message{Body: data[100:], Origin: &jms.Origin{Message: mqmd.Message{Data: data}}}}
+	payload := encode(&want)
+	if got, err := decode(payload); err != nil || !reflect.DeepEqual(got, want) || len(payload) > len(data)+50 {
+		t.Errorf("%d bytes stored; error %v", len(payload), err)
+	}
+}
+
+func TestAPayloadCutShortIsRefused(t *testing.T) {
+	m := randomMessage(0)
+	payload := encode(&m)
+	for n := range payload {
+		if _, err := decode(payload[:n]); err == nil {
+			t.Fatalf("%d of %d bytes decode", n, len(payload))
+		}
+	}
+}
+
+func FuzzDecode(f *testing.F) {
+	for seed := range uint64(3) {
+		m := randomMessage(seed)
+		f.Add(encode(&m))
+	}
+	f.Fuzz(func(t *testing.T, payload []byte) {
+		if m, err := decode(payload); err == nil {
+			if _, err := decode(encode(&m)); err != nil {
+				t.Errorf("does not decode again: %v", err)
+			}
+		}
+	})
+}
