@@ -68,7 +68,7 @@ var structures = map[Format]*structure{
 	FormatIMS:        mqiih,
 	FormatRFH2:       prefixed("MQRFH2", "RFH", 2, 36),
 	FormatRFH:        prefixed("MQRFH", "RFH", 1, prefixSize),
-	"MQHWIH":         prefixed("MQWIH", "WIH", 1, 120),
+	"MQHWIH":         prefixed("MQWIH", "WIH", 1, 120), //nolint:misspell // IBM's StrucId
 	"MQHDIST":        prefixed("MQDH", "DH", 1, 48),
 	"MQHREF":         prefixed("MQRMH", "RMH", 1, 108),
 	"MQHEPCF":        prefixed("MQEPH", "EPH", 1, 68),
