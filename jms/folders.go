@@ -76,7 +76,11 @@ func (p *put) writeFolders(w *rfh2.Writer, fields fieldSet, was *parts) {
 	}
 	if fields.has(fieldType) {
 		w.Begin(folderMCD)
-		writeType(w, p.body.kind, p.m.Type)
+		kind := readKind(was.mcd) // a body mode changes how the body was read, not what it is
+		if kind == KindAuto || !p.body.verbatim || p.body.kind != p.was.Kind {
+			kind = p.body.kind
+		}
+		writeType(w, kind, p.m.Type)
 		keep(was.mcd)
 	}
 	if fields.has(jmsFields) {

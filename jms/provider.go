@@ -33,9 +33,10 @@ var providerProperties = map[string]providerProperty{
 	"JMS_IBM_Encoding": numberProperty(
 		func(_ *mqmd.Descriptor, body mqmd.Content) mqmd.Encoding { return body.Encoding },
 		func(m *Message, e mqmd.Encoding) { m.MQ.Encoding = Some(e) }),
-	"JMS_IBM_Character_Set": numberProperty(
-		func(_ *mqmd.Descriptor, body mqmd.Content) mqmd.CCSID { return body.CCSID },
-		func(m *Message, cs mqmd.CCSID) { m.MQ.CCSID = Some(cs) }),
+	"JMS_IBM_Character_Set": {
+		get: func(_ *mqmd.Descriptor, body mqmd.Content) rfh2.Value { return rfh2.Int32(int32(body.CCSID)) },
+		set: setCharacterSet,
+	},
 
 	"JMS_IBM_Format": textProperty(
 		func(_ *mqmd.Descriptor, body mqmd.Content) string { return string(body.Format) },
@@ -93,6 +94,18 @@ func parseNumber(text string) (int32, error) {
 		return 0, fmt.Errorf("%q is not one of MQ's numbers", text)
 	}
 	return int32(n), nil
+}
+
+// javaCharsets turns Java's usual names for character sets into CCSIDs.
+var javaCharsets = strings.NewReplacer("UTF-8", "1208", "UTF8", "1208", "ISO-8859-15", "923", "ISO-8859-1", "819", "IBM-", "", "IBM", "", "CP", "")
+
+func setCharacterSet(m *Message, text string) error {
+	n, err := strconv.ParseUint(javaCharsets.Replace(strings.ToUpper(text)), 10, 16)
+	if err != nil || n == 0 {
+		return fmt.Errorf("%q is not a CCSID, or a name such as UTF-8 or IBM500", text)
+	}
+	m.MQ.CCSID = Some(mqmd.CCSID(n))
+	return nil
 }
 
 func numberProperty[T ~int32](get func(*mqmd.Descriptor, mqmd.Content) T, set func(*Message, T)) providerProperty {

@@ -87,8 +87,7 @@ func (m *Message) quote(subject *Message, level mqmd.ReportLevel) {
 	d.SetContent(o.Content())
 	m.Origin = &Origin{Message: mqmd.Message{Descriptor: d, Data: o.Data}, Body: o.Body, Opaque: o.Opaque}
 	if len(m.Body) < len(subject.Body) {
-		chain := o.chain()
-		m.Origin.Data = o.Data[:len(o.Data)-max(len(chain.Body)-reportDataLength, 0)]
+		m.Origin.Data = o.Data[:len(o.Data)-len(o.chain().Body)]
 	}
 }
 

@@ -132,7 +132,8 @@ var otherReserved = map[string]bool{
 func Reserved(name string) bool {
 	_, isField := mqHeader(name)
 	return standardsByName[name] != nil || otherReserved[name] || isField ||
-		strings.HasPrefix(name, mqPrefix) || strings.HasPrefix(name, propertyPrefix)
+		strings.HasPrefix(name, mqPrefix) || strings.HasPrefix(name, propertyPrefix) ||
+		strings.HasPrefix(name, "JMS_IBM_") && name != "JMS_IBM_Last_Msg_In_Group"
 }
 
 // mqHeader finds the field that a header names, in our spelling or that of IBM's JMS classes.
