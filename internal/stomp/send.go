@@ -1,0 +1,51 @@
+package stomp
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/mqgateway/mqgateway/broker"
+	"github.com/mqgateway/mqgateway/internal/headers"
+	"github.com/mqgateway/mqgateway/internal/stomp/frame"
+)
+
+func (s *session) send(f frame.Frame) error {
+	destination, err := required(f, "destination")
+	if err != nil {
+		return err
+	}
+	to, err := s.parseAddress(destination)
+	if err != nil {
+		return err
+	}
+	t, err := s.enclosing(f)
+	if err != nil {
+		return err
+	}
+	own := slices.DeleteFunc(slices.Clone(f.Headers), belongsToProtocol)
+	m, err := headers.Parse(own, f.Body, headers.Options{ParseAddress: s.parseAddress})
+	if err != nil {
+		return err
+	}
+	producer := broker.WithProducer(cmp.Or(f.Get(headers.Producer), s.producer))
+	if t != nil {
+		if err := t.sends.Send(to, m, producer); err != nil {
+			return err
+		}
+		return s.confirm(f)
+	}
+	tx := s.broker.Begin()
+	if err := tx.Send(to, m, producer); err != nil {
+		return err
+	}
+	return s.submit(tx, receiptOf(f))
+}
+
+// belongsToProtocol includes the headers of MESSAGE, so that a client can forward one as it is.
+func belongsToProtocol(h headers.Header) bool {
+	switch h.Name {
+	case "destination", "receipt", "transaction", headers.Producer, "subscription", "ack":
+		return true
+	}
+	return false
+}
