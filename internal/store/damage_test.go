@@ -238,3 +238,12 @@ func TestNoAlteredByteGoesUnnoticed(t *testing.T) {
 		}
 	})
 }
+
+func TestDamageWhileRunningFailsTheRead(t *testing.T) {
+	dir, records := written(t, 20, piece-100)
+	l, err := embed(t, dir, 0).Open(t.Context()) // no replay, which would leave the block in memory
+	check(t, err)
+	flipBit(t, dir, records[3])
+	_, err = l.Read(t.Context(), records[3].seq, 0, -1)
+	wantError(t, err, store.ErrDamaged)
+}
