@@ -185,7 +185,9 @@ func (c *compiler) properties(at place, values Fields) []*property {
 				_, err := p.convert(r)
 				return err
 			})
-			_, err = p.convert(expression.Result{Text: "00"[:sampleLength(v.Type)]}) // finds an unknown type
+			if v.Type != rfh2.TypeBytes { // every other type has a 0, so this finds an unknown one
+				_, err = p.convert(expression.Result{Text: "0"})
+			}
 		}
 		if err != nil {
 			c.fail(p.path, "property %s: %v", name, err)
@@ -193,14 +195,6 @@ func (c *compiler) properties(at place, values Fields) []*property {
 		list = append(list, p)
 	}
 	return list
-}
-
-// sampleLength returns how many zeros make a value of type t.
-func sampleLength(t rfh2.Type) int {
-	if t == rfh2.TypeBytes {
-		return 2
-	}
-	return 1
 }
 
 // formula compiles an expression, and checks each result that is known before any message. It

@@ -266,11 +266,8 @@ func (c *compiler) compileProducers() {
 // checkReferences checks the settings that name a destination, once all of those are known.
 func (c *compiler) checkReferences() {
 	for _, a := range c.written {
-		if a.literal == nil || a.field != replyToField && a.field != reportToField {
-			continue
-		}
-		if address, ok := a.field.get(a.literal); ok {
-			c.reference(a.path, address)
+		if (a.field == replyToField || a.field == reportToField) && a.literal != nil && a.field.isSet(a.literal) {
+			c.reference(a.path, a.field.text(a.literal))
 		}
 	}
 	for _, l := range c.levels {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/mqgateway/mqgateway/jms"
 	"github.com/mqgateway/mqgateway/mqmd"
+	"github.com/mqgateway/mqgateway/rfh2"
 )
 
 // hasSyncpoint reports whether d has MQ's own verbs: units of work, and the whole descriptor.
@@ -31,12 +32,22 @@ func (c *compiler) checkDrivers() {
 	}
 	for _, m := range c.table.maps {
 		if local := c.table.locals[m.pattern.String()]; local != nil {
-			c.checkHonoured(local.bus, m.assignments)
+			c.checkMap(local.bus, m)
 		}
 		for _, b := range c.table.buses {
 			if m.pattern.onlyOn(b) {
-				c.checkHonoured(b, m.assignments)
+				c.checkMap(b, m)
 			}
+		}
+	}
+}
+
+// checkMap checks a map that applies only on b.
+func (c *compiler) checkMap(b *bus, m *transportMap) {
+	c.checkHonoured(b, m.assignments)
+	for _, p := range m.properties {
+		if b.isMQ() && !rfh2.ValidName(p.name) {
+			c.fail(p.path, "MQ does not allow %q as a property name: use letters, digits, _, - and ., starting with a letter or _", p.name)
 		}
 	}
 }

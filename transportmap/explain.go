@@ -134,8 +134,7 @@ func (t *trace) tried(m *transportMap, applied bool) {
 
 func (t *trace) won(a *assignment, value *jms.Message) {
 	if t != nil {
-		text, _ := a.field.get(value)
-		t.decided(a.field.name, a.choice(text).from(a.formula))
+		t.decided(a.field.name, a.choice(a.field.text(value)).from(a.formula))
 	}
 }
 
@@ -145,7 +144,7 @@ func (t *trace) lost(a *assignment) {
 	}
 	var text string
 	if a.literal != nil {
-		text, _ = a.field.get(a.literal)
+		text = a.field.text(a.literal)
 	}
 	t.overridden(a.field.name, a.choice(text).from(a.formula))
 }
@@ -175,8 +174,8 @@ func (t *trace) sender(r *resolution) {
 		}
 	}
 	for _, f := range fields {
-		if text, ok := f.get(r.Message); ok {
-			note(f.name, text, f.isSet(r.m))
+		if f.isSet(r.Message) {
+			note(f.name, f.text(r.Message), f.isSet(r.m))
 		}
 	}
 	for _, p := range r.Message.Properties {
@@ -198,7 +197,7 @@ func (t *trace) replyToQ(r *resolution, routed bool) {
 		cause = d.Choice
 	}
 	for _, f := range []*field{replyQueueField, replyManagerField} {
-		if cause.Value, _ = f.get(r.m); cause.Value != t.decision(f.name).Value {
+		if cause.Value = f.text(r.m); cause.Value != t.decision(f.name).Value {
 			t.decided(f.name, cause)
 		}
 	}

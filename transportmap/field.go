@@ -3,7 +3,6 @@ package transportmap
 import (
 	"fmt"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/mqgateway/mqgateway/internal/headers"
@@ -15,8 +14,9 @@ import (
 // same field: mqmd.expiry, jms.time_to_live and a producer's ttl, for one.
 type field struct {
 	name  string
-	index int                                         // in fields
-	get   func(m *jms.Message) (text string, ok bool) // ok if m sets the field
+	index int // in fields
+	isSet func(m *jms.Message) bool
+	text  func(m *jms.Message) string // of a field that is set
 	copy  func(dst, src *jms.Message)
 }
 
@@ -24,24 +24,42 @@ type field struct {
 const maxFields = 48
 
 var (
-	priorityField = &field{name: "priority", get: getPriority, copy: func(dst, src *jms.Message) {
-		// as-defined is for MQ to fill in; the message still needs a priority while it waits here.
-		if dst.MQ.Priority = src.MQ.Priority; src.Priority.IsSet() {
-			dst.Priority = src.Priority
-		}
-	}}
-	expiryField = &field{name: "expiry", get: getExpiry, copy: func(dst, src *jms.Message) {
-		dst.TimeToLive, dst.Expiration = src.TimeToLive, src.Expiration
-	}}
-	correlationField = &field{name: "correlation_id", get: getCorrelation, copy: func(dst, src *jms.Message) {
-		dst.CorrelationID, dst.MQ.CorrelID = src.CorrelationID, src.MQ.CorrelID
-	}}
+	priorityField = &field{
+		name:  "priority",
+		isSet: func(m *jms.Message) bool { return m.Priority.IsSet() || m.MQ.Priority.IsSet() },
+		text:  priorityText,
+		copy: func(dst, src *jms.Message) {
+			// as-defined is for MQ to fill in; the message still needs a priority while it waits here.
+			if dst.MQ.Priority = src.MQ.Priority; src.Priority.IsSet() {
+				dst.Priority = src.Priority
+			}
+		},
+	}
+	expiryField = &field{
+		name:  "expiry",
+		isSet: func(m *jms.Message) bool { return m.TimeToLive.IsSet() || !m.Expiration.IsZero() },
+		text:  expiryText,
+		copy:  func(dst, src *jms.Message) { dst.TimeToLive, dst.Expiration = src.TimeToLive, src.Expiration },
+	}
+	correlationField = &field{
+		name:  "correlation_id",
+		isSet: func(m *jms.Message) bool { return m.CorrelationID != "" || m.MQ.CorrelID.IsSet() },
+		text:  correlationText,
+		copy:  func(dst, src *jms.Message) { dst.CorrelationID, dst.MQ.CorrelID = src.CorrelationID, src.MQ.CorrelID },
+	}
+	bodyField = &field{
+		name:  "body",
+		isSet: func(m *jms.Message) bool { return m.MQ.Body.IsSet() },
+		text: func(m *jms.Message) string {
+			return [...]string{"auto", "text", "bytes"}[min(m.MQ.Body.Or(0), jms.BodyBytes)]
+		},
+		copy: func(dst, src *jms.Message) { dst.MQ.Body = src.MQ.Body },
+	}
 
 	persistenceField = optionalField("persistence", func(m *jms.Message) *jms.Optional[mqmd.Persistence] { return &m.MQ.Persistence })
 	msgTypeField     = optionalField("msg_type", func(m *jms.Message) *jms.Optional[mqmd.MsgType] { return &m.MQ.MsgType })
 	rfh2Field        = optionalField("include_rfh2", func(m *jms.Message) *jms.Optional[bool] { return &m.MQ.IncludeRFH2 })
 	deadLetterField  = optionalField("dead_letter", func(m *jms.Message) *jms.Optional[bool] { return &m.DeadLetter })
-	bodyField        = &field{name: "body", get: getBodyMode, copy: func(dst, src *jms.Message) { dst.MQ.Body = src.MQ.Body }}
 
 	reliabilityField = plainField("reliability", func(m *jms.Message) *jms.Reliability { return &m.Reliability })
 	typeField        = plainField("type", func(m *jms.Message) *string { return &m.Type })
@@ -81,30 +99,22 @@ func numbered(list ...*field) []*field {
 }
 
 func plainField[T comparable](name string, place func(*jms.Message) *T) *field {
+	var unset T
 	return &field{
-		name: name,
-		get: func(m *jms.Message) (string, bool) {
-			var unset T
-			if *place(m) == unset {
-				return "", false
-			}
-			return fmt.Sprint(*place(m)), true
-		},
-		copy: func(dst, src *jms.Message) { *place(dst) = *place(src) },
+		name:  name,
+		isSet: func(m *jms.Message) bool { return *place(m) != unset },
+		text:  func(m *jms.Message) string { return fmt.Sprint(*place(m)) },
+		copy:  func(dst, src *jms.Message) { *place(dst) = *place(src) },
 	}
 }
 
-func optionalField[T any](name string, place func(*jms.Message) *jms.Optional[T]) *field {
-	return &field{
-		name: name,
-		get: func(m *jms.Message) (string, bool) {
-			if v, ok := place(m).Get(); ok {
-				return fmt.Sprint(v), true
-			}
-			return "", false
-		},
-		copy: func(dst, src *jms.Message) { *place(dst) = *place(src) },
+func optionalField[T comparable](name string, place func(*jms.Message) *jms.Optional[T]) *field {
+	f := plainField(name, place)
+	f.text = func(m *jms.Message) string {
+		v, _ := place(m).Get()
+		return fmt.Sprint(v)
 	}
+	return f
 }
 
 func reportField(kind mqmd.ReportKind) *field {
@@ -115,15 +125,11 @@ func reportField(kind mqmd.ReportKind) *field {
 func descriptorField(name, mqName string) *field {
 	f, _ := headers.LookupMQField(mqName)
 	return &field{
-		name: name,
-		get:  func(m *jms.Message) (string, bool) { return f.Get(&m.MQ) },
-		copy: func(dst, src *jms.Message) { f.Copy(&dst.MQ, &src.MQ) },
+		name:  name,
+		isSet: func(m *jms.Message) bool { _, ok := f.Get(&m.MQ); return ok },
+		text:  func(m *jms.Message) string { text, _ := f.Get(&m.MQ); return text },
+		copy:  func(dst, src *jms.Message) { f.Copy(&dst.MQ, &src.MQ) },
 	}
-}
-
-func (f *field) isSet(m *jms.Message) bool {
-	_, ok := f.get(m)
-	return ok
 }
 
 // reportKind returns the kind of report that f asks for, if it asks for one.
@@ -132,38 +138,28 @@ func (f *field) reportKind() (mqmd.ReportKind, bool) {
 	return mqmd.ReportKind(kind), 0 <= kind && kind < len(reportFields)
 }
 
-func getPriority(m *jms.Message) (string, bool) {
-	p, ok := m.MQ.Priority.Get()
-	if !ok {
-		p, ok = m.Priority.Get()
-	}
+func priorityText(m *jms.Message) string {
+	p := m.MQ.Priority.Or(m.Priority.Or(0))
 	if p == mqmd.PriorityAsDefined {
-		return "as-defined", ok
+		return "as-defined"
 	}
-	return strconv.Itoa(int(p)), ok
+	return strconv.Itoa(int(p))
 }
 
-func getExpiry(m *jms.Message) (string, bool) {
-	switch ttl, ok := m.TimeToLive.Get(); {
+func expiryText(m *jms.Message) string {
+	switch ttl := m.TimeToLive.Or(0); {
 	case !m.Expiration.IsZero():
-		return m.Expiration.UTC().Format(time.RFC3339Nano), true
+		return m.Expiration.UTC().Format(time.RFC3339Nano)
 	case ttl == 0:
-		return "unlimited", ok
+		return "unlimited"
 	default:
-		return ttl.String(), true
+		return ttl.String()
 	}
 }
 
-func getCorrelation(m *jms.Message) (string, bool) {
+func correlationText(m *jms.Message) string {
 	if id, ok := m.MQ.CorrelID.Get(); ok {
-		return id.String(), true
+		return id.String()
 	}
-	return m.CorrelationID, m.CorrelationID != ""
-}
-
-var bodyModes = strings.Fields("auto text bytes") // by jms.BodyMode
-
-func getBodyMode(m *jms.Message) (string, bool) {
-	mode, ok := m.MQ.Body.Get()
-	return bodyModes[min(mode, jms.BodyBytes)], ok
+	return m.CorrelationID
 }

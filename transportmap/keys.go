@@ -1,6 +1,8 @@
 package transportmap
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -173,18 +175,9 @@ func headerKey(name string, f *field, description string, values ...string) *key
 
 func header(name string) parser {
 	return func(m *jms.Message, text string) error {
-		if err := headers.Set(m, name, text); err != nil {
-			return withoutHeaderName(err)
-		}
-		return nil
+		err := headers.Set(m, name, text)
+		return cmp.Or(errors.Unwrap(err), err) // without the header's name, which is not the key's
 	}
-}
-
-func withoutHeaderName(err error) error {
-	if wrapper, ok := err.(interface{ Unwrap() error }); ok {
-		return wrapper.Unwrap()
-	}
-	return err
 }
 
 func mqField(name string) parser {

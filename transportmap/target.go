@@ -88,7 +88,7 @@ func (c *compiler) level(owner string, path Path, o Options) *level {
 	}{
 		{"default_priority", priorityField}, {"default_reliability", reliabilityField}, {"include_rfh2", rfh2Field}, {"body", bodyField},
 	} {
-		if _, ok := option.field.get(values); ok {
+		if option.field.isSet(values) {
 			l.defaults = append(l.defaults, &assignment{place: c.under(l.place, option.name), field: option.field, literal: values})
 		}
 	}
