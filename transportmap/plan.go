@@ -60,7 +60,8 @@ type Destination struct {
 type Returns struct {
 	Reply         jms.Address    // zero if none is asked for
 	Reports       [4]jms.Address // by mqmd.ReportKind; zero if not asked for
-	CorrelationID string         // the sender's own, whole
+	OtherReports  jms.Address    // where PAN, NAN and an application's own reports go
+	CorrelationID string         // what routed answers carry: the sender's own, whole, or what a request from MQ asks for
 	Routed        bool           // answers come back by the link (on MQ, to its return queue), which must remember this request
 }
 

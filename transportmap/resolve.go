@@ -1,10 +1,12 @@
 package transportmap
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/mqgateway/mqgateway/internal/expression"
 	"github.com/mqgateway/mqgateway/internal/suggest"
@@ -80,10 +82,25 @@ func (r *resolution) admit() error {
 	return nil
 }
 
-func (r *resolution) applyLayers() error {
+// discardIgnored takes out the sender's values that do not count.
+func (r *resolution) discardIgnored() {
+	m := r.m
 	if !r.site.mayOverride.value {
-		r.m.Reliability, r.m.MQ.Persistence = 0, jms.Optional[mqmd.Persistence]{}
+		m.Reliability, m.MQ.Persistence = 0, jms.Optional[mqmd.Persistence]{}
 	}
+	if m.Origin == nil {
+		return
+	}
+	// The queue manager made these when the message was put and got. Each report has one maker.
+	for _, kind := range [...]mqmd.ReportKind{mqmd.COA, mqmd.COD} {
+		if m.Reports[kind] == jms.Some(m.Origin.Report.Level(kind)) {
+			m.Reports[kind] = jms.Optional[mqmd.ReportLevel]{}
+		}
+	}
+}
+
+func (r *resolution) applyLayers() error {
+	r.discardIgnored()
 	if err := r.applyMaps(); err != nil {
 		return err
 	}
@@ -209,7 +226,7 @@ func (r *resolution) scopeFor(s site) *expression.Scope {
 	return r.scope
 }
 
-// refuse returns the error for an expression at p that failed on a message.
+// refuse returns the error for a setting at p that failed on a message.
 func (p place) refuse(what string, cause error) error {
 	return fmt.Errorf("%w: %s: %s: %w", ErrRefused, p.owner, what, cause)
 }
@@ -238,6 +255,23 @@ func (r *resolution) settle() error {
 	}
 	if m.TimeToReachQueue > 0 && !m.Expiration.IsZero() {
 		m.TimeToReachQueue = min(m.TimeToReachQueue, max(m.Expiration.Sub(r.Now), time.Nanosecond))
+	}
+	return r.settleBody()
+}
+
+// settleBody applies the body setting where no conversion to MQ will.
+func (r *resolution) settleBody() error {
+	m, a := r.m, r.setBy[bodyField.index]
+	if a == nil || r.site.bus.isMQ() {
+		return nil
+	}
+	switch mode := m.MQ.Body.Or(jms.BodyAuto); {
+	case mode == jms.BodyBytes && m.BodyKind() == jms.KindText:
+		m.Kind = jms.KindBytes
+	case mode == jms.BodyText && m.BodyKind() == jms.KindBytes:
+		if m.Kind = jms.KindText; !utf8.Valid(m.Body) {
+			return a.refuse("body is text", errors.New("this one is not valid UTF-8"))
+		}
 	}
 	return nil
 }

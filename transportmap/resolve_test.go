@@ -158,7 +158,7 @@ func TestLifetimes(t *testing.T) {
 
 func TestNoReportAsksForAnother(t *testing.T) {
 	table := compile(t, withMQMD("report.coa=plain", "reply_to_queue=admin"))
-	if plan := resolve(t, table, send("admin", message(t, "feedback=coa"))); plan.Returns != (Returns{}) || plan.Message.Reports != (jms.Reports{}) {
+	if plan := resolve(t, table, send("admin", message(t, "feedback=coa"))); plan.Returns.Reports != [4]jms.Address{} || plan.Message.Reports != (jms.Reports{}) {
 		t.Errorf("a report asks for %+v", plan.Returns)
 	}
 }

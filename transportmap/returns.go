@@ -2,7 +2,6 @@ package transportmap
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 
 	"github.com/mqgateway/mqgateway/jms"
@@ -46,19 +45,21 @@ func (r *resolution) routeReturns() (Returns, error) {
 	if !takesAll {
 		r.applyReplyVia()
 	}
-	returns.Reply = m.ReplyTo
+	returns.Reply, returns.OtherReports = m.ReplyTo, cmp.Or(senders, configured)
 
+	var err error
 	switch b := r.site.bus; {
 	case b.isMQ():
-		err := r.fillReplyToQ(&returns, configured, takesAll)
-		r.answerAsMQ(&returns)
-		return returns, err
+		err = r.fillReplyToQ(&returns, configured, takesAll)
 	case b != nil && !returns.Reply.IsZero():
 		_, direct := r.onThisBus(returns.Reply)
 		returns.Routed = !direct
-		r.answerAsMQ(&returns)
 	}
-	return returns, nil
+	if !r.site.bus.isMQ() && !configured.IsZero() { // it is not a queue on MQ, should the message go on there
+		m.MQ.ReplyToQ, m.MQ.ReplyToQMgr = jms.Optional[string]{}, jms.Optional[string]{}
+	}
+	r.answerAsMQ(&returns)
+	return returns, err
 }
 
 func (r *resolution) hasReturns() bool {
@@ -85,9 +86,14 @@ func (r *resolution) layerOf(f *field) Layer {
 func (r *resolution) configuredQueue() (queue jms.Address, takesAll bool) {
 	name, ok := r.m.MQ.ReplyToQ.Get()
 	b, layer := r.site.bus, r.layerOf(replyQueueField)
-	takesAll = layer == LayerMap || layer == LayerSender && b.isMQ() || layer == LayerProducer && r.Message.ReplyTo.IsZero()
+	if layer == LayerSender {
+		// A message that was settled before, and is being moved, has its ReplyToQ chosen afresh.
+		settled := r.Forwarded && !cmp.Or(r.m.ReplyTo, r.m.ReportTo).IsZero()
+		ok = ok && b.isMQ() && !settled
+	}
+	takesAll = layer == LayerMap || layer == LayerSender || layer == LayerProducer && r.Message.ReplyTo.IsZero()
 	switch {
-	case !ok || layer == LayerSender && !b.isMQ():
+	case !ok:
 		return queue, false
 	case name == "":
 		return queue, takesAll
@@ -177,6 +183,9 @@ func (r *resolution) answerAsMQ(returns *Returns) {
 
 // onThisBus returns where a leads, and whether the destination's bus can answer there unaided.
 func (r *resolution) onThisBus(a jms.Address) (jms.Address, bool) {
+	if a.IsZero() {
+		return a, false
+	}
 	s, err := r.table.find(a)
 	back, _ := parseRoute(a.Route)
 	return s.address, err == nil && s.bus == r.site.bus && back.via == "" && !(s.address.Topic && s.bus.isMQ())
@@ -190,79 +199,4 @@ func sole(list []jms.Address) (only jms.Address, ok bool) {
 		}
 	}
 	return only, !only.IsZero()
-}
-
-// fillReplyToQ chooses the one queue that MQ sends everything to.
-func (r *resolution) fillReplyToQ(returns *Returns, configured jms.Address, takesAll bool) error {
-	m, b := r.m, r.site.bus
-	all := [...]jms.Address{returns.Reply, returns.Reports[0], returns.Reports[1], returns.Reports[2], returns.Reports[3]}
-	direct := true
-	for i, a := range all {
-		if !a.IsZero() {
-			var here bool
-			all[i], here = r.onThisBus(a)
-			direct = direct && here
-		}
-	}
-	queue, single := sole(all[:])
-	switch wantsActions := m.MQ.Report.Or(0)&(mqmd.ReportPAN|mqmd.ReportNAN) != 0; {
-	case direct && single:
-	case direct && all == [len(all)]jms.Address{}:
-		// Nothing is asked for that the gateway could route, but MQ may still need a queue.
-		if queue = configured; wantsActions && !takesAll {
-			if to, here := r.onThisBus(m.ReportTo); here {
-				queue = to
-			}
-		}
-		if queue.IsZero() && !r.Forwarded && (wantsActions || m.MQ.MsgType.Or(0) == mqmd.MsgTypeRequest) {
-			return errors.New("MQ refuses a request, or a message that asks for PAN or NAN, with no ReplyToQ: send a reply-to, or set reply_to_queue")
-		} else if queue.IsZero() {
-			return nil
-		}
-	case m.Origin != nil && m.ReplyTo.Topic && m.ReplyTo.Bus == b.name:
-		return nil // JMS carries a reply topic in the RFH2
-	case b.ReturnQueue != "":
-		queue, returns.Routed = jms.Address{Name: b.ReturnQueue, Bus: b.name}, true
-	default:
-		var err error
-		if queue, err = r.withoutReturnQueue(returns); err != nil {
-			return err
-		}
-	}
-	r.setReplyToQ(queue, configured, returns.Routed)
-	return nil
-}
-
-// withoutReturnQueue gives everything to the reply queue or, failing that, the sender's report
-// queue, provided that it is on MQ.
-func (r *resolution) withoutReturnQueue(returns *Returns) (jms.Address, error) {
-	wanted := cmp.Or(returns.Reply, r.m.ReportTo, cmp.Or(returns.Reports[:]...))
-	s, err := r.table.find(wanted)
-	if wanted.Route = ""; err != nil || !s.bus.isMQ() || s.address.Topic {
-		return jms.Address{}, fmt.Errorf("answers cannot get back from MQ to %s, since bus %s has no return_queue", wanted, r.site.bus.name)
-	}
-	for kind, to := range returns.Reports {
-		if to.Route = ""; !to.IsZero() && to != wanted {
-			returns.Reports[kind] = wanted
-			r.trace.drop("%s as the queue for the %s report, which goes to %s: the bus has no return_queue", to, mqmd.ReportKind(kind), wanted)
-		}
-	}
-	if s.bus != r.site.bus {
-		s.address.QueueManager = cmp.Or(s.address.QueueManager, s.bus.QueueManager)
-	}
-	return s.address, nil
-}
-
-func (r *resolution) setReplyToQ(queue, configured jms.Address, routed bool) {
-	m, manager := r.m, queue.QueueManager
-	// A queue manager's name belongs with the queue that was named beside it, if one was.
-	chosen, isChosen := m.MQ.ReplyToQMgr.Get()
-	switch {
-	case isChosen && (queue == configured || r.layerOf(replyManagerField) == LayerMap || configured.IsZero() && manager == ""):
-		manager = chosen
-	case m.Origin != nil && manager == "" && queue.Name == m.Origin.ReplyToQ && m.Origin.ReplyToQMgr == r.site.bus.QueueManager:
-		manager = m.Origin.ReplyToQMgr
-	}
-	m.MQ.ReplyToQ, m.MQ.ReplyToQMgr = jms.Some(queue.Name), jms.Some(manager)
-	r.trace.replyToQ(r, routed)
 }

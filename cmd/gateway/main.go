@@ -35,5 +35,6 @@ func rootCommand() *cobra.Command {
 	root.AddCommand(simCommand())
 	root.AddCommand(initCommand(), checkCommand())
 	root.AddCommand(decodeCommand())
+	root.AddCommand(explainCommand())
 	return root
 }

@@ -3,8 +3,11 @@ package expression
 import (
 	"errors"
 	"slices"
+	"strconv"
+	"strings"
 	"unicode/utf8"
 
+	"github.com/mqgateway/mqgateway/internal/headers"
 	"github.com/mqgateway/mqgateway/jms"
 	"github.com/mqgateway/mqgateway/rfh2"
 )
@@ -82,8 +85,24 @@ func integer(n int64) any {
 	return n
 }
 
+var numericHeaders = []string{"priority", "ttl", "expires", "time-to-reach-queue", "timestamp", "delivery-count"}
+
+// readHeaders gives each header under its own name and, as a hyphen would read as a minus, in snake case.
 func (s *Scope) readHeaders() (any, error) {
-	return nil, errors.New("headers cannot be read in this version")
+	bare := *s.Message
+	bare.Properties = nil
+	list := headers.Format(&bare, headers.Options{})
+	values := make(map[string]any, 2*len(list))
+	for _, h := range list {
+		var v any = h.Value
+		if slices.Contains(numericHeaders, h.Name) {
+			if n, err := strconv.ParseInt(h.Value, 10, 64); err == nil {
+				v = integer(n)
+			}
+		}
+		values[h.Name], values[strings.ReplaceAll(h.Name, "-", "_")] = v, v
+	}
+	return values, nil
 }
 
 func (s *Scope) content() ([]byte, error) {

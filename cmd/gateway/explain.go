@@ -1,0 +1,50 @@
+package main
+
+import (
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mqgateway/mqgateway/internal/app"
+)
+
+func explainCommand() *cobra.Command {
+	var options app.ExplainOptions
+	var body, bodyFile string
+	cmd := &cobra.Command{
+		Use:   "explain",
+		Short: "Show what a send would become, and why",
+		Long: `Show each value that a message would get, the layer, file and line that set it, what it overrode and
+what would be dropped. For a destination on MQ, show the MQMD and RFH2 that would be put.
+
+It needs no running gateway, and sends nothing. A send that would be refused exits with status 1.`,
+		Example: `  gateway explain --to orders -H priority=7 -H region=EU --body '{"order_id": "A-17"}'
+  gateway explain --to PAY.REQUEST@head-office -H producer=billing --body-file payment.xml --json`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			switch bodyFile {
+			case "":
+				options.Body = []byte(body)
+			case "-":
+				options.Body, err = io.ReadAll(cmd.InOrStdin())
+			default:
+				options.Body, err = os.ReadFile(bodyFile)
+			}
+			if err != nil {
+				return err
+			}
+			return app.Explain(cmd.OutOrStdout(), options)
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVarP(&options.Config, "config", "c", "gateway.yaml", "the configuration `file`")
+	flags.StringVar(&options.To, "to", "", "the `destination`: a queue, an alias or QUEUE@BUS")
+	flags.StringArrayVarP(&options.Headers, "header", "H", nil, "a header or property, as `name=value`; may be repeated")
+	flags.StringVar(&body, "body", "", "the body's `text`")
+	flags.StringVar(&bodyFile, "body-file", "", "read the body from a `file` (- is standard input)")
+	flags.BoolVar(&options.JSON, "json", false, "print one JSON object")
+	cobra.CheckErr(cmd.MarkFlagRequired("to"))
+	cmd.MarkFlagsMutuallyExclusive("body", "body-file")
+	return cmd
+}
