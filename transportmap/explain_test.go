@@ -18,8 +18,8 @@ import (
 	. "github.com/mqgateway/mqgateway/transportmap" //nolint:revive,staticcheck // settings read like a configuration file
 )
 
-// Each value that Explain claims is also written, alone, into a map. That map must give the same
-// put as all the layers did, so the explanation cannot be right about the bytes and wrong about why.
+// Each value that Explain claims is also written, alone, into a map. That map must give the field
+// what all the layers did, so the explanation cannot be right about the bytes and wrong about why.
 func TestExplainEqualsThePut(t *testing.T) {
 	all, order := subjects(), layers(Literal)
 	for seed := range uint64(500) {
@@ -36,9 +36,9 @@ func TestExplainEqualsThePut(t *testing.T) {
 		if err != nil || explainErr != nil {
 			t.Fatalf("seed %d: Resolve: %v; Explain: %v", seed, err, explainErr)
 		}
-		real := put(t, plan)
-		if !reflect.DeepEqual(e.Plan, plan) || !reflect.DeepEqual(*e.Put, real) {
-			t.Fatalf("seed %d:\nexplained %+v\n      put %+v", seed, *e.Put, real)
+		actual := put(t, plan)
+		if !reflect.DeepEqual(e.Plan, plan) || !reflect.DeepEqual(*e.Put, actual) {
+			t.Fatalf("seed %d:\nexplained %+v\n      put %+v", seed, *e.Put, actual)
 		}
 		for _, f := range all {
 			d := decision(e, f.field)
@@ -49,7 +49,7 @@ func TestExplainEqualsThePut(t *testing.T) {
 			alone.mapped.MQMD[f.mqmd] = Literal(d.Value)
 			table, send := alone.build(t)
 			claimed := resolve(t, table, send)
-			if got, want := f.read(plan, real), f.read(claimed, put(t, claimed)); got != want {
+			if got, want := f.read(plan, actual), f.read(claimed, put(t, claimed)); got != want {
 				t.Errorf("seed %d: %s is explained as %+v, which gives %q, but the put has %q", seed, f.field, d, want, got)
 			}
 		}

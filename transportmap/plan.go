@@ -56,11 +56,11 @@ type Destination struct {
 	ExceptionDestination jms.Address // a local queue
 }
 
-// Returns says where the answers to a message belong.
+// Returns says where the answers to a message belong. PAN, NAN and an application's own reports
+// belong at the message's ReportTo or, without one, at Reply.
 type Returns struct {
 	Reply         jms.Address    // zero if none is asked for
 	Reports       [4]jms.Address // by mqmd.ReportKind; zero if not asked for
-	OtherReports  jms.Address    // where PAN, NAN and an application's own reports go
 	CorrelationID string         // what routed answers carry: the sender's own, whole, or what a request from MQ asks for
 	Routed        bool           // answers come back by the link (on MQ, to its return queue), which must remember this request
 }

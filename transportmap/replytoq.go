@@ -20,9 +20,8 @@ func (r *resolution) fillReplyToQ(returns *Returns, configured jms.Address, take
 	}
 	wanted := [6]jms.Address{returns.Reply}
 	copy(wanted[1:], returns.Reports[:])
-	wantsActions := m.ReportOptions()&(mqmd.ReportPAN|mqmd.ReportNAN) != 0
-	if wantsActions {
-		wanted[len(wanted)-1] = returns.OtherReports
+	if wantsActions(m) {
+		wanted[len(wanted)-1] = cmp.Or(m.ReportTo, m.ReplyTo, configured)
 	}
 	queue, direct := r.soleQueue(wanted)
 	switch {
@@ -34,7 +33,7 @@ func (r *resolution) fillReplyToQ(returns *Returns, configured jms.Address, take
 		if to, here := r.onThisBus(m.ReportTo); here {
 			queue = to
 		}
-		if queue.IsZero() && !r.Forwarded && (wantsActions || m.MQ.MsgType.Or(0) == mqmd.MsgTypeRequest) {
+		if queue.IsZero() && !r.Forwarded && (wantsActions(m) || m.MQ.MsgType.Or(0) == mqmd.MsgTypeRequest) {
 			return errors.New("MQ refuses a request, or a message that asks for PAN or NAN, with no ReplyToQ: send a reply-to, or set reply_to_queue")
 		}
 	case direct:
@@ -80,7 +79,7 @@ func (r *resolution) soleQueue(wanted [6]jms.Address) (jms.Address, bool) {
 // withoutReturnQueue gives everything to the reply queue or, failing that, the sender's report
 // queue, provided that it is on MQ.
 func (r *resolution) withoutReturnQueue(returns *Returns) (jms.Address, error) {
-	wanted := cmp.Or(returns.Reply, r.m.ReportTo, cmp.Or(returns.Reports[:]...), returns.OtherReports)
+	wanted := cmp.Or(returns.Reply, r.m.ReportTo, cmp.Or(returns.Reports[:]...))
 	s, err := r.table.find(wanted)
 	if wanted.Route = ""; err != nil || !s.bus.isMQ() || s.address.Topic {
 		return jms.Address{}, fmt.Errorf("answers cannot get back from MQ to %s, since bus %s has no return_queue", wanted, r.site.bus.name)

@@ -156,9 +156,24 @@ func TestLifetimes(t *testing.T) {
 	}
 }
 
+func TestBodyModeAwayFromMQ(t *testing.T) {
+	table := compile(t,
+		withQueue("texts", Queue{Options: Options{Body: jms.Some(jms.BodyText)}}),
+		withQueue("blobs", Queue{Options: Options{Body: jms.Some(jms.BodyBytes)}}))
+	for to, want := range map[string]jms.BodyKind{"texts": jms.KindText, "blobs": jms.KindBytes} {
+		for _, contentType := range []string{"text/plain", "image/png"} {
+			if got := resolve(t, table, send(to, message(t, "content-type="+contentType))).Message.BodyKind(); got != want {
+				t.Errorf("%s to %s is %v", contentType, to, got)
+			}
+		}
+	}
+	_, err := table.Resolve(send("texts", &jms.Message{Body: []byte{0xFF}}))
+	wantError(t, err, ErrRefused, "queue texts", "not valid UTF-8")
+}
+
 func TestNoReportAsksForAnother(t *testing.T) {
 	table := compile(t, withMQMD("report.coa=plain", "reply_to_queue=admin"))
-	if plan := resolve(t, table, send("admin", message(t, "feedback=coa"))); plan.Returns.Reports != [4]jms.Address{} || plan.Message.Reports != (jms.Reports{}) {
+	if plan := resolve(t, table, send("admin", message(t, "feedback=coa"))); plan.Returns != (Returns{}) || plan.Message.Reports != (jms.Reports{}) {
 		t.Errorf("a report asks for %+v", plan.Returns)
 	}
 }

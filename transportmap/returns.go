@@ -39,13 +39,13 @@ func (r *resolution) routeReturns() (Returns, error) {
 			}
 		}
 	}
-	if only, ok := sole(returns.Reports[:]); ok && only != senders {
+	if only, ok := sole(returns.Reports[:]); ok && only != senders && m.ReportTo.IsZero() && !wantsActions(m) {
 		m.ReportTo = only
 	}
 	if !takesAll {
 		r.applyReplyVia()
 	}
-	returns.Reply, returns.OtherReports = m.ReplyTo, cmp.Or(senders, configured)
+	returns.Reply = m.ReplyTo
 
 	var err error
 	switch b := r.site.bus; {
@@ -61,6 +61,9 @@ func (r *resolution) routeReturns() (Returns, error) {
 	r.answerAsMQ(&returns)
 	return returns, err
 }
+
+// wantsActions reports whether m asks its receiver for PAN or NAN.
+func wantsActions(m *jms.Message) bool { return m.ReportOptions()&(mqmd.ReportPAN|mqmd.ReportNAN) != 0 }
 
 func (r *resolution) hasReturns() bool {
 	m := r.m

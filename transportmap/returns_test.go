@@ -84,7 +84,7 @@ func TestReplyToQ(t *testing.T) {
 			}
 			want := Returns{
 				Reply: address(tc.reply), Reports: [4]jms.Address{address(tc.coa), address(tc.cod)},
-				OtherReports: plan.Returns.OtherReports, CorrelationID: long, Routed: tc.slot == "RETURN@",
+				CorrelationID: long, Routed: tc.slot == "RETURN@",
 			}
 			if plan.Returns != want {
 				t.Errorf("\n got %+v\nwant %+v", plan.Returns, want)
