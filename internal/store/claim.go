@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"errors"
-	"fmt"
 )
 
 // claimAttempts bounds the race against an owner that is still appending.
@@ -19,7 +18,7 @@ func (s *stream) claim(ctx, life, writable context.Context) (*streamLog, error) 
 			return l, nil
 		}
 		if !errors.Is(err, ErrFenced) || attempt == claimAttempts {
-			return nil, blame(ctx, err)
+			return nil, blame(writable, blame(ctx, err))
 		}
 	}
 }
@@ -42,7 +41,7 @@ func (s *stream) tryClaim(ctx, life, writable context.Context) (*streamLog, erro
 		} else if now.LastSeq != state.LastSeq {
 			return nil, ErrFenced // not a loss: another owner has moved on since we looked
 		}
-		return nil, fmt.Errorf("%w: at its end, %s; %s", ErrDamaged, missing(end.seq+1, tip), s.host.remedy(true))
+		return nil, s.cutShort("at its end, %s", missing(end.seq+1, tip))
 	}
 	claim := newClaim(last+1, end.floor, end.seq)
 	if end.seq == 0 {

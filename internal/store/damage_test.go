@@ -182,9 +182,14 @@ func TestLostStreamIsRefused(t *testing.T) {
 		"settings":   func(dir string) string { return filepath.Join(streamDir(dir), "meta.inf") },
 	} {
 		t.Run(name, func(t *testing.T) {
-			dir, _ := written(t, 3, 100)
+			dir, records := written(t, 3, 100)
 			check(t, os.RemoveAll(path(dir)))
-			wantRefusal(t, dir, "missing or unreadable")
+			wantRefusal(t, dir, "missing or unreadable", `"accept"`)
+			setTip(t, dir, []byte("accept"))
+			if name != "settings" {
+				records = nil
+			}
+			open(t, embed(t, dir, 0), records...)
 		})
 	}
 }

@@ -60,7 +60,7 @@ func (s *stream) state(ctx context.Context) (jetstream.StreamState, error) {
 	handle, err := s.js.Stream(ctx, s.name)
 	if errors.Is(err, jetstream.ErrStreamNotFound) {
 		if tip := s.host.confirmed(0); tip > 0 {
-			return jetstream.StreamState{}, s.damaged("stream %s is missing or unreadable; it reached record %d", s.name, tip)
+			return jetstream.StreamState{}, s.cutShort("stream %s is missing or unreadable; it reached record %d", s.name, tip)
 		}
 		handle, err = s.create(ctx)
 	}
@@ -207,6 +207,11 @@ func (s *stream) lastFrame(ctx context.Context, state jetstream.StreamState) (fr
 
 func (s *stream) damaged(format string, args ...any) error {
 	return fmt.Errorf("%w: %s; %s", ErrDamaged, fmt.Sprintf(format, args...), s.host.remedy(false))
+}
+
+// cutShort is damage to the log's end, which an operator may choose to accept.
+func (s *stream) cutShort(format string, args ...any) error {
+	return fmt.Errorf("%w: %s; %s", ErrDamaged, fmt.Sprintf(format, args...), s.host.remedy(true))
 }
 
 func missing(first, last Seq) string {

@@ -192,7 +192,8 @@ func (l *streamLog) Purge(ctx context.Context, floor Seq) error {
 	}
 	l.purged.store(max(floor, l.purged.load()))
 	if err := l.stream.purge(ctx, floor); err != nil {
-		return blame(ctx, err)
+		// The server's answer, which is only text, can arrive before ctx hears of the fault.
+		return blame(l.writable, blame(ctx, err))
 	}
 	l.freed = floor
 	return nil
