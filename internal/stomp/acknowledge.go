@@ -25,6 +25,7 @@ func (s *session) acknowledge(f frame.Frame) error {
 	if id == "" {
 		return fmt.Errorf("%s needs the header %s", f.Command, name)
 	}
+	id = strings.Replace(id, `\c`, ":", 1) // go-stomp escapes in 1.0 too
 	t, err := s.enclosing(f)
 	if err != nil {
 		return err

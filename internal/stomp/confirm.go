@@ -144,11 +144,18 @@ func (s *session) confirm(f frame.Frame) error {
 // submit commits tx without waiting for the sync. A refusal is known at once, and is returned, so
 // that no later frame is acted on.
 func (s *session) submit(tx *broker.Tx, r receiptID) error {
-	outcome := tx.Submit()
-	if settled(&outcome) {
-		if err := outcome.Wait(s.lingering); err != nil || !r.asked {
+	// The store can fail and recover while the confirmer is stuck writing to a slow client.
+	if earlier := s.newest.Load(); earlier != nil && settled(earlier) {
+		if err := earlier.Wait(s.lingering); err != nil {
+			tx.Rollback()
 			return err
 		}
+	}
+	outcome := tx.Submit()
+	if !settled(&outcome) {
+		s.newest.Store(&outcome)
+	} else if err := outcome.Wait(s.lingering); err != nil || !r.asked {
+		return err
 	}
 	s.confirmer.steps <- step{receipt: r, outcome: &outcome}
 	return nil

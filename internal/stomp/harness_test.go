@@ -44,6 +44,13 @@ func check(t testing.TB, err error) {
 // start serves the queues a, b and small, which holds two messages, and any others that are named.
 func start(t testing.TB, limits Limits, queues ...string) *gateway {
 	t.Helper()
+	b, err := broker.Open(t.Context(), broker.Config{DataDir: t.TempDir(), Table: table(t, queues...)})
+	check(t, err)
+	return serve(t, b, limits)
+}
+
+func table(t testing.TB, queues ...string) *transportmap.Table {
+	t.Helper()
 	prompt := transportmap.Options{RedeliveryDelay: jms.Some(time.Duration(0))}
 	settings := transportmap.Settings{
 		Queues:    map[string]transportmap.Queue{"small": {Options: transportmap.Options{MaxDepth: jms.Some(2)}}},
@@ -55,10 +62,12 @@ func start(t testing.TB, limits Limits, queues ...string) *gateway {
 	}
 	table, err := transportmap.Compile(settings)
 	check(t, err)
-	b, err := broker.Open(t.Context(), broker.Config{DataDir: t.TempDir(), Table: table})
-	check(t, err)
-	t.Cleanup(func() { b.Close() })
+	return table
+}
 
+func serve(t testing.TB, b *broker.Broker, limits Limits) *gateway {
+	t.Helper()
+	t.Cleanup(func() { b.Close() })
 	l, err := net.Listen("tcp", "127.0.0.1:0")
 	check(t, err)
 	g := &gateway{t: t, broker: b, server: NewServer(Config{Broker: b, Limits: limits}), address: l.Addr().String()}

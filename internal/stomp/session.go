@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -45,6 +46,7 @@ type session struct {
 	out       output
 	confirmer confirmer
 	unacked   unacked
+	newest    atomic.Pointer[broker.Receipt] // the last outcome that had to be awaited
 
 	ctx     context.Context
 	end     context.CancelCauseFunc // any goroutine may call it

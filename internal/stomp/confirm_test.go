@@ -1,0 +1,93 @@
+package stomp
+
+import (
+	"errors"
+	"io"
+	"os"
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/mqgateway/mqgateway/broker"
+	"github.com/mqgateway/mqgateway/internal/dispatch"
+	"github.com/mqgateway/mqgateway/internal/engine"
+	"github.com/mqgateway/mqgateway/internal/stomp/frame"
+	"github.com/mqgateway/mqgateway/internal/store/storetest"
+	"github.com/mqgateway/mqgateway/internal/testenv"
+)
+
+// startOnMemory serves a broker whose syncs the test can hold and fail.
+func startOnMemory(t *testing.T) (*gateway, *storetest.Memory) {
+	log := new(storetest.Memory)
+	d, err := dispatch.Open(t.Context(), dispatch.Config{Engine: engine.Config{Store: log}, Table: table(t), Closer: io.NopCloser(nil)})
+	check(t, err)
+	return serve(t, (*broker.Broker)(d), Limits{}), log
+}
+
+// quiet checks that no frame has come. A slow machine can only make it pass.
+func (c *client) quiet() {
+	c.t.Helper()
+	check(c.t, c.conn.SetReadDeadline(time.Now().Add(50*time.Millisecond)))
+	if f, err := c.in.Read(); !errors.Is(err, os.ErrDeadlineExceeded) {
+		c.t.Fatalf("got %q, %v; want nothing yet", f, err)
+	}
+	check(c.t, c.conn.SetReadDeadline(time.Now().Add(testenv.Patience)))
+}
+
+func TestReceiptsWaitForASyncAndShareIt(t *testing.T) {
+	g, log := startOnMemory(t)
+	c := g.connect()
+	before, release := len(log.Records()), log.Hold()
+	defer release()
+	const n = 200
+	for i := range n {
+		c.write(send("a", "x", "receipt", strconv.Itoa(i)))
+	}
+	c.write(send("b", "x", "persistent", "false", "receipt", "behind them"))
+	testenv.Eventually(t, "all are submitted", func() bool { return g.depth("b") == 1 })
+	c.quiet()
+	release()
+	for i := range n {
+		c.expect(frame.Receipt, "receipt-id", strconv.Itoa(i))
+	}
+	c.expect(frame.Receipt, "receipt-id", "behind them")
+	if syncs := len(log.Records()) - before; syncs > 2 {
+		t.Errorf("%d sends took %d syncs", n, syncs)
+	}
+}
+
+func TestDisconnectWaitsForTheSyncOfAnAck(t *testing.T) {
+	g, log := startOnMemory(t)
+	g.fill("a", "1")
+	c := g.connect()
+	c.do(subscribe("a", ackClient))
+	m := c.next()
+	release := log.Hold()
+	defer release()
+	c.write(ack(m), frame.New(frame.Disconnect, "receipt", "bye"))
+	testenv.Eventually(t, "the sync begins", func() bool { return log.Held() == 1 })
+	c.quiet()
+	release()
+	c.expect(frame.Receipt, "receipt-id", "bye")
+}
+
+func TestFailedSyncIsNeverConfirmed(t *testing.T) {
+	g, log := startOnMemory(t)
+	c := g.connect()
+	log.FailBefore(errors.New("the disk is broken"))
+	c.write(send("a", "1", "receipt", "1"), frame.New(frame.Disconnect, "receipt", "bye"))
+	c.refused("the disk is broken", "receipt-id", "1")
+}
+
+func TestStopDoesNotWaitForAHungDisk(t *testing.T) {
+	t.Parallel()
+	g, log := startOnMemory(t)
+	c := g.connect()
+	defer log.Hold()()
+	c.write(send("a", "1", "receipt", "1"))
+	testenv.Eventually(t, "the sync begins", func() bool { return log.Held() == 1 })
+	g.stop()
+	if f, _ := c.in.Read(); f.Command == frame.Receipt {
+		t.Error("a send was confirmed without its sync")
+	}
+}
