@@ -2,6 +2,7 @@ package jms
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/mqgateway/mqgateway/mqmd"
@@ -55,7 +56,8 @@ func (p *put) prepare(now time.Time) (err error) {
 			return fmt.Errorf("origin: %w", err)
 		}
 	}
-	if p.group, err = groupOf(m.Properties); err != nil {
+	// What came from MQ may go back there, right or wrong.
+	if p.group, err = groupOf(m.Properties); err != nil && (p.was == nil || !slices.Equal(m.Properties, p.was.Properties)) {
 		return err
 	}
 	if p.body, err = p.chooseBody(); err != nil {

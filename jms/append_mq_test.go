@@ -148,11 +148,36 @@ func TestCodePagesOut(t *testing.T) {
 	}
 }
 
+func TestContentTypeChoosesTextOrBytes(t *testing.T) {
+	for _, tc := range []struct {
+		contentType, body string
+		mode              jms.BodyMode
+		format            mqmd.Format
+		want              string
+	}{
+		{"", "é", jms.BodyAuto, "MQSTR", "é"},
+		{"", "\xe9", jms.BodyAuto, "", "\xe9"},
+		{"application/vnd.order+JSON", "{}", jms.BodyAuto, "MQSTR", "{}"},
+		{"application/pdf;charset=UTF-8", "\xe9", jms.BodyAuto, "", "\xe9"},
+		{"application/x-tar; charset=binary", "a", jms.BodyAuto, "", "a"},
+		{`text/plain; charset="ISO-8859-1"`, "\xc3\xa9", jms.BodyAuto, "MQSTR", "Ã©"},
+		{"text/plain;charset=IBM037", "\xc8", jms.BodyAuto, "MQSTR", "H"},
+		{"text/plain;charset=IBM037", "\xc8", jms.BodyBytes, "", "\xc8"},
+		{"text/plain", "\xc8", jms.BodyBytes, "", "\xc8"},
+	} {
+		m := &jms.Message{ContentType: tc.contentType, Body: []byte(tc.body), MQ: jms.MQFields{IncludeRFH2: noRFH2, Body: jms.Some(tc.mode)}}
+		wantData(t, encode(t, m), tc.format, 1208, tc.want)
+	}
+}
+
 func TestWhatMQCannotHoldIsRefused(t *testing.T) {
 	for want, m := range map[string]*jms.Message{
 		"U+20AC '€' at offset 2 is not in CCSID 500": {Body: []byte("5 €"), MQ: jms.MQFields{CCSID: jms.Some[mqmd.CCSID](500)}},
 		"CCSID 4242 cannot be converted":             {Body: []byte("a"), MQ: jms.MQFields{CCSID: jms.Some[mqmd.CCSID](4242)}},
 		"byte 0xFF":                                  {Kind: jms.KindText, Body: []byte("\xff")},
+		"byte 0xE9":                                  {ContentType: "text/plain", Body: []byte("\xe9")},
+		`charset "x" is unknown`:                     {ContentType: "text/plain;charset=x"},
+		"not valid text in charset us-ascii":         {ContentType: "text/xml;charset=us-ascii", Body: []byte("\xe9")},
 		"kind none":                                  {Kind: jms.KindNone, Body: []byte("a")},
 		"priority 10":                                {Priority: jms.Some[mqmd.Priority](10)},
 		"replies, which is local":                    {ReplyTo: jms.Address{Name: "replies"}},

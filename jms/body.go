@@ -128,17 +128,22 @@ func (p *put) chooseBody() (wireBody, error) {
 		(!kind.structured() || m.ContentType == was.ContentType) {
 		return p.relayBody(mode)
 	}
+	data := m.Body
+	var err error
 	switch {
 	case kind > KindNone:
 		return wireBody{}, fmt.Errorf("%d is not a kind of body", kind)
 	case mode == BodyBytes:
 		kind = KindBytes
-	case mode == BodyText && !kind.textual():
+	case !kind.textual() && (mode == BodyText || m.Kind == KindAuto && isTextType(m.ContentType)):
 		kind = KindText
+		if data, err = toUTF8(data, m.ContentType); err != nil {
+			return wireBody{}, err
+		}
 	case kind == KindNone && len(m.Body) > 0:
 		return wireBody{}, fmt.Errorf("a message of kind none has a body of %d bytes", len(m.Body))
 	}
-	b := wireBody{kind: kind, data: m.Body, convert: kind.textual()}
+	b := wireBody{kind: kind, data: data, convert: kind.textual()}
 	b.Content = mqmd.Content{Encoding: mqmd.EncodingBigEndian, CCSID: mqmd.CCSIDUTF8}
 	if p.was != nil && kind == p.was.Kind && !m.Origin.Opaque {
 		b.Content = p.parts.BodyContent
@@ -146,7 +151,6 @@ func (p *put) chooseBody() (wireBody, error) {
 		b.Format = mqmd.FormatString
 	}
 	m.MQ.overrideContent(&b.Content)
-	var err error
 	if kind.structured() {
 		b.data, err = m.structuredXML(kind)
 	}

@@ -10,8 +10,8 @@ import (
 // BodyKind is the JMS type of a body.
 type BodyKind uint8
 
-// The body kinds. The zero value leaves it to the content: a text ContentType or, with none,
-// valid UTF-8 makes a text body, and anything else bytes.
+// The body kinds. The zero value leaves it to the content: valid UTF-8 with a text
+// ContentType, or with none, makes a text body, and anything else bytes.
 const (
 	KindAuto BodyKind = iota
 	KindText
@@ -63,29 +63,14 @@ func (k BodyKind) structured() bool { return k == KindMap || k == KindStream }
 // textual reports whether a body of this kind is characters, which code pages apply to.
 func (k BodyKind) textual() bool { return k == KindText || k.structured() }
 
-// BodyKind returns the kind of m's body. It is never [KindAuto].
+// BodyKind returns the kind of m's body. It is never [KindAuto]. Text that is not UTF-8 is bytes,
+// labelled by ContentType, until [Message.AppendMQ] has to convert it.
 func (m *Message) BodyKind() BodyKind {
 	switch {
 	case m.Kind != KindAuto:
 		return m.Kind
-	case m.ContentType == "" && utf8.Valid(m.Body), isTextType(m.ContentType):
+	case (m.ContentType == "" || isTextType(m.ContentType) && otherCharset(m.ContentType) == "") && utf8.Valid(m.Body):
 		return KindText
 	}
 	return KindBytes
-}
-
-// isTextType reports whether a content type is for characters.
-func isTextType(contentType string) bool {
-	if contentType == "" {
-		return false
-	}
-	media, parameters, _ := strings.Cut(strings.ToLower(contentType), ";")
-	family, subtype, _ := strings.Cut(strings.TrimSpace(media), "/")
-	switch subtype[strings.LastIndexByte(subtype, '+')+1:] {
-	case "json", "xml", "yaml", "x-yaml", "x-ndjson", "javascript", "x-www-form-urlencoded", "edifact", "edi-x12":
-		return true
-	case "octet-stream":
-		return false
-	}
-	return family == "text" || strings.Contains(parameters, "charset=")
 }

@@ -124,6 +124,7 @@ func FuzzFromMQ(f *testing.F) {
 	f.Add(encode(f, tenProperties()).Data[:600], uint8(0), int32(1208), uint8(0))
 	f.Add([]byte(header("MQSTR", 1208, mcd("jms_map"))+`<map><elt name="a" dt='r4'>1</elt></map>`), uint8(0), int32(819), uint8(1))
 	f.Add([]byte(deadLetter("MQHRF2")+header("MQCICS", 1208, "<usr><g><a_x002D_/></g></usr>", "<jms><Rto>topic://t</Rto><Gid>g</Gid></jms>")+cics("MQSTR")), uint8(1), int32(819), uint8(2))
+	f.Add([]byte(header("", 1208, "<usr><JMSXGroupSeq>x</JMSXGroupSeq></usr>")), uint8(0), int32(1208), uint8(0))
 	f.Add([]byte("\xff\xfea\x00"), uint8(2), int32(1200), uint8(4))
 	f.Fuzz(func(t *testing.T, data []byte, format uint8, ccsid int32, flags uint8) {
 		in := got(formats[int(format)%len(formats)], mqmd.CCSID(ccsid), string(data))
@@ -137,7 +138,7 @@ func FuzzFromMQ(f *testing.F) {
 		if err != nil {
 			m = jms.Opaque(in, link)
 		}
-		if d, out, err := m.AppendMQ(nil, now); err != nil && !strings.Contains(err.Error(), "Group") || err == nil && (!bytes.Equal(out, data) || d.Content() != in.Content()) {
+		if d, out, err := m.AppendMQ(nil, now); err != nil || !bytes.Equal(out, data) || d.Content() != in.Content() {
 			t.Fatalf("relayed as %q, %v", out, err)
 		}
 		m.Properties.Set("added", rfh2.String("1"))

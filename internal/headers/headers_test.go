@@ -87,24 +87,22 @@ func TestHeadersThatMeanTheSame(t *testing.T) {
 
 func TestBadHeadersAreNamed(t *testing.T) {
 	for given, want := range map[string]string{
-		"priority:10":                            "header priority",
-		"ttl:-1":                                 "header ttl",
-		"reply-to:a@":                            "header reply-to",
-		"mq-colour:red":                          "prop-mq-colour",
-		"mq-user-identifier:thirteenchars":       "MQ holds 12",
-		"receipt:1":                              "prop-receipt",
-		"prop-:1":                                "names no property",
-		"a:x|property-types:a=i4":                `property a: "x" is not a value of type i4`,
-		"a:1|property-types:a=integer":           `"integer" is not string, boolean`,
-		"a:1|property-types:a":                   "not name=type",
-		"a:1|property-types:b=i4":                `no property "b"`,
-		"body-kind:table":                        "header body-kind",
-		"body-kind:map":                          "map body",
-		"body-kind:none":                         "the body has 1 bytes",
-		"body-types:a=i4":                        "needs body-kind",
-		"content-type:text/plain":                "not valid UTF-8",
-		"content-type:text/plain;charset=x":      `charset "x" is unknown`,
-		"content-type:text/xml;charset=us-ascii": "not valid text in charset us-ascii",
+		"priority:10":                      "header priority",
+		"ttl:-1":                           "header ttl",
+		"reply-to:a@":                      "header reply-to",
+		"mq-colour:red":                    "prop-mq-colour",
+		"mq-user-identifier:thirteenchars": "MQ holds 12",
+		"receipt:1":                        "prop-receipt",
+		"prop-:1":                          "names no property",
+		"a:x|property-types:a=i4":          `property a: "x" is not a value of type i4`,
+		"a:1|property-types:a=integer":     `"integer" is not string, boolean`,
+		"a:1|property-types:a":             "not name=type",
+		"a:1|property-types:b=i4":          `no property "b"`,
+		"body-kind:table":                  "header body-kind",
+		"body-kind:map":                    "map body",
+		"body-kind:none":                   "the body has 1 bytes",
+		"body-types:a=i4":                  "needs body-kind",
+		"body-kind:text":                   "not valid UTF-8",
 	} {
 		if _, err := headers.Parse(list(given), []byte("\xe9"), headers.Options{}); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%s: got %v, want %s", given, err, want)
@@ -114,7 +112,7 @@ func TestBadHeadersAreNamed(t *testing.T) {
 
 func TestBodies(t *testing.T) {
 	m := parse(t, "content-type:text/plain; charset=ISO-8859-1", "\xe9")
-	if wantHeaders(t, m, "content-type:text/plain; charset=utf-8"); string(m.Body) != "é" {
+	if wantHeaders(t, m, "content-type:text/plain; charset=ISO-8859-1"); string(m.Body) != "\xe9" {
 		t.Errorf("Latin-1 became %q", m.Body)
 	}
 	if m = parse(t, "a:1", "\x00\xff"); m.BodyKind() != jms.KindBytes || string(m.Body) != "\x00\xff" {

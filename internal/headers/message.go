@@ -1,15 +1,11 @@
 package headers
 
 import (
-	"bytes"
 	"fmt"
 	"maps"
-	"mime"
 	"slices"
 	"strings"
 	"unicode/utf8"
-
-	"golang.org/x/text/encoding/ianaindex"
 
 	"github.com/mqgateway/mqgateway/jms"
 	"github.com/mqgateway/mqgateway/mqmd"
@@ -124,31 +120,8 @@ func setBody(m *jms.Message, hs []Header) (err error) {
 		return fmt.Errorf("header %s needs %s map or stream", BodyTypes, BodyKind)
 	case m.Kind == jms.KindNone && len(m.Body) > 0:
 		return fmt.Errorf("header %s is none, but the body has %d bytes", BodyKind, len(m.Body))
-	case (m.ContentType != "" || m.Kind == jms.KindText) && m.BodyKind() == jms.KindText:
-		return toUTF8(m)
-	}
-	return nil
-}
-
-// toUTF8 converts a text body from the charset that its content type names.
-func toUTF8(m *jms.Message) error {
-	if strings.Contains(m.ContentType, "=") {
-		media, parameters, _ := mime.ParseMediaType(m.ContentType) // what cannot be read names no charset
-		if name := parameters["charset"]; name != "" && Fold(name) != "utf8" {
-			charset, _ := ianaindex.IANA.Encoding(name)
-			if charset == nil {
-				return fmt.Errorf("header %s: charset %q is unknown; application/octet-stream sends bytes as they are", ContentType, name)
-			}
-			text, err := charset.NewDecoder().Bytes(m.Body)
-			if err != nil || bytes.ContainsRune(text, utf8.RuneError) { // which the decoder puts for what it cannot read
-				return fmt.Errorf("the body is not valid text in charset %s", name)
-			}
-			parameters["charset"] = "utf-8"
-			m.Body, m.ContentType = text, mime.FormatMediaType(media, parameters)
-		}
-	}
-	if !utf8.Valid(m.Body) {
-		return fmt.Errorf("the body is not valid UTF-8: name its charset in %s, or send it as application/octet-stream", ContentType)
+	case m.Kind == jms.KindText && !utf8.Valid(m.Body):
+		return fmt.Errorf("header %s is text, but the body is not valid UTF-8", BodyKind)
 	}
 	return nil
 }
@@ -230,13 +203,14 @@ func (l *list) addMQFields(m *jms.Message) {
 	}
 	for i := range MQFields {
 		f := &MQFields[i]
-		value, chosen := f.Get(&m.MQ)
-		if !chosen && m.Origin != nil {
-			if value = f.Format(&origin); value == f.Format(&blank) {
-				continue
-			}
+		value, show := f.Get(&m.MQ)
+		if !show && m.Origin != nil {
+			value = f.Format(&origin)
+			show = value != "" && value != f.Format(&blank)
 		}
-		l.add(mqPrefix+f.Name, value)
+		if show {
+			*l = append(*l, Header{mqPrefix + f.Name, value})
+		}
 	}
 }
 
