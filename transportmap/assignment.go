@@ -159,10 +159,14 @@ func (c *compiler) assign(at place, k *key, v Value) []*assignment {
 			return nil
 		}
 	}
-	list := make([]*assignment, len(k.fields))
-	for i, f := range k.fields {
-		each := a
-		each.field, list[i] = f, &each
+	var list []*assignment
+	for _, f := range k.fields {
+		// A key for one field sets it even to nothing. A key for several sets those that it names.
+		if len(k.fields) == 1 || a.literal == nil || f.isSet(a.literal) {
+			each := a
+			each.field = f
+			list = append(list, &each)
+		}
 	}
 	c.written = append(c.written, list...)
 	return list

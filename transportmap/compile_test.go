@@ -9,7 +9,7 @@ import (
 
 	"github.com/mqgateway/mqgateway/jms"
 	"github.com/mqgateway/mqgateway/rfh2"
-	. "github.com/mqgateway/mqgateway/transportmap" //nolint:revive,staticcheck // settings read like a configuration file
+	. "github.com/mqgateway/mqgateway/transportmap" //nolint:revive // settings read like a configuration file
 )
 
 type problemCase struct {
@@ -66,7 +66,7 @@ func TestMistakes(t *testing.T) {
 		{hq + "transport.priority", "0 to 9", edits{withTransport("priority=10")}},
 		{hq + "transport.priority", "0 to 9", edits{withTransport("priority=Priority -1")}},
 		{hq + "transport.expiry", "with a unit", edits{withTransport("expiry=300")}},
-		{hq + "transport.persistence", `did you mean "persistent"`, edits{withTransport("persistence=persistant")}},
+		{hq + "transport.persistence", `did you mean "persistent"`, edits{withTransport("persistence=persisten")}},
 		{hq + "transport.report.coa", "with-full-data", edits{withTransport("report.coa=COD with Data")}},
 		{hq + "transport.report.options", "key of its own", edits{withTransport("report.options=256")}},
 		{hq + "transport.message_id", "MQ holds 24", edits{withTransport("message_id=" + strings.Repeat("x", 25))}},

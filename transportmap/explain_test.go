@@ -15,7 +15,7 @@ import (
 	"github.com/mqgateway/mqgateway/internal/testenv"
 	"github.com/mqgateway/mqgateway/jms"
 	"github.com/mqgateway/mqgateway/mqmd"
-	. "github.com/mqgateway/mqgateway/transportmap" //nolint:revive,staticcheck // settings read like a configuration file
+	. "github.com/mqgateway/mqgateway/transportmap" //nolint:revive // settings read like a configuration file
 )
 
 // Each value that Explain claims is also written, alone, into a map. That map must give the field

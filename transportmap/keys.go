@@ -153,14 +153,17 @@ func descriptorKeys() []*key {
 	return keys
 }
 
-// mqHeaderKeys returns the mq-FIELD headers in snake case. Each reads as its MQMD key does.
+// mqHeaderKeys returns the mq-FIELD headers in snake case. All but two read as their MQMD keys do.
 func mqHeaderKeys() []*key {
 	var keys []*key
 	for _, k := range mqmdKeys {
 		if f, ok := headers.LookupMQField(k.name); ok {
 			twin := *k
 			twin.name = "mq_" + strings.ReplaceAll(f.Name, "-", "_")
-			if k.name == "expiry" {
+			switch k.name {
+			case "report":
+				twin.parse = parseReports
+			case "expiry":
 				twin.parse, twin.description = f.Set, "How long the message lives, in tenths of a second; -1 is for ever."
 			}
 			keys = append(keys, &twin)
@@ -269,7 +272,16 @@ func parseReportOptions(m *jms.Message, text string) error {
 	return err
 }
 
+// parseWholeReport turns off the reports that text leaves out.
 func parseWholeReport(m *jms.Message, text string) error {
+	err := parseReports(m, text)
+	for kind, level := range m.Reports {
+		m.Reports[kind] = jms.Some(level.Or(mqmd.NoReport))
+	}
+	return err
+}
+
+func parseReports(m *jms.Message, text string) error {
 	var options []string
 items:
 	for item := range strings.SplitSeq(text, ",") {
@@ -286,9 +298,6 @@ items:
 	}
 	if err := mqField("report")(m, strings.Join(options, ",")); err != nil {
 		return fmt.Errorf("%w, or a report such as `coa` or `cod with data`", err)
-	}
-	for kind, level := range m.Reports {
-		m.Reports[kind] = jms.Some(level.Or(mqmd.NoReport))
 	}
 	return nil
 }

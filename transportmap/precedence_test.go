@@ -10,7 +10,7 @@ import (
 	"github.com/mqgateway/mqgateway/internal/headers"
 	"github.com/mqgateway/mqgateway/jms"
 	"github.com/mqgateway/mqgateway/mqmd"
-	. "github.com/mqgateway/mqgateway/transportmap" //nolint:revive,staticcheck // settings read like a configuration file
+	. "github.com/mqgateway/mqgateway/transportmap" //nolint:revive // settings read like a configuration file
 )
 
 // A scene is settings and a send to the alias "a" for Q@hq, built up one layer at a time.
@@ -345,6 +345,13 @@ func TestOneReportOverridesTheWhole(t *testing.T) {
 	table := compile(t, withTransport("report.coa=plain", "report.cod=plain", "reply_to_queue=R"),
 		withDestination("Q", Options{Transport: fields("report=none", "report.expiration=plain")}))
 	if got := put(t, resolve(t, table, send("Q@hq", message(t)))).Report; got != 0x200000 {
+		t.Errorf("Report is %#x", got)
+	}
+}
+
+func TestAProducersReportOptionsLeaveTheReportsAlone(t *testing.T) {
+	table := compile(t, withTransport("report.coa=plain", "reply_to_queue=R"), withProducer(Producer{Headers: map[string]string{"mq_report": "pass-correl-id"}}))
+	if got := put(t, resolve(t, table, Send{To: address("Q@hq"), Message: message(t), Producer: "p", Now: now})).Report; got != 0x140 {
 		t.Errorf("Report is %#x", got)
 	}
 }

@@ -33,7 +33,7 @@ func (r *resolution) fillReplyToQ(returns *Returns, configured jms.Address, take
 		if to, here := r.onThisBus(m.ReportTo); here {
 			queue = to
 		}
-		if queue.IsZero() && !r.Forwarded && (wantsActions(m) || m.MQ.MsgType.Or(0) == mqmd.MsgTypeRequest) {
+		if queue.IsZero() && (wantsActions(m) || m.MQ.MsgType.Or(0) == mqmd.MsgTypeRequest) {
 			return errors.New("MQ refuses a request, or a message that asks for PAN or NAN, with no ReplyToQ: send a reply-to, or set reply_to_queue")
 		}
 	case direct:

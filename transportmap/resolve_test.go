@@ -7,7 +7,7 @@ import (
 
 	"github.com/mqgateway/mqgateway/jms"
 	"github.com/mqgateway/mqgateway/rfh2"
-	. "github.com/mqgateway/mqgateway/transportmap" //nolint:revive,staticcheck // settings read like a configuration file
+	. "github.com/mqgateway/mqgateway/transportmap" //nolint:revive // settings read like a configuration file
 )
 
 func TestOnlyTheFirstMatchingMapApplies(t *testing.T) {

@@ -191,7 +191,7 @@ func (r *resolution) onThisBus(a jms.Address) (jms.Address, bool) {
 	}
 	s, err := r.table.find(a)
 	back, _ := parseRoute(a.Route)
-	return s.address, err == nil && s.bus == r.site.bus && back.via == "" && !(s.address.Topic && s.bus.isMQ())
+	return s.address, err == nil && s.bus == r.site.bus && back.via == "" && (!s.address.Topic || !s.bus.isMQ())
 }
 
 // sole returns the one address in list, zeros aside, if there is exactly one.

@@ -2,13 +2,15 @@ package transportmap_test
 
 import (
 	"bytes"
+	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/mqgateway/mqgateway/jms"
 	"github.com/mqgateway/mqgateway/mqmd"
-	. "github.com/mqgateway/mqgateway/transportmap" //nolint:revive,staticcheck // settings read like a configuration file
+	. "github.com/mqgateway/mqgateway/transportmap" //nolint:revive // settings read like a configuration file
 )
 
 func put(t testing.TB, plan Plan) mqmd.Message {
@@ -218,6 +220,46 @@ func TestARequestBetweenTwoQueueManagers(t *testing.T) {
 	back := resolve(t, table, Send{To: plan.Returns.Reply, Message: reply, Now: now.Add(time.Second), Forwarded: true})
 	if d := put(t, back); back.Address != address("R@hq") || d.CorrelID != (mqmd.ID{0xAA}) || d.MsgType != mqmd.MsgTypeReply {
 		t.Errorf("%s gets %+v", back.Address, d.Descriptor)
+	}
+}
+
+// Whatever the settings and the send, MQ never gets a put that it refuses for lack of a ReplyToQ.
+func TestEveryAcceptedSendCanBeAnswered(t *testing.T) {
+	accepted := 0
+	for seed := range uint64(3000) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		some := func(choices ...string) []string {
+			return slices.DeleteFunc(choices, func(string) bool { return random.IntN(3) > 0 })
+		}
+		one := func(choices ...string) string { return choices[random.IntN(len(choices))] }
+		anywhere := func() string {
+			return one("replies", "a", "R@hq", "R@QM2@hq", "RETURN@hq", "R@far", "topic:t@hq", "SYSTEM.TEMP.1")
+		}
+		values := func() Fields {
+			return fields(some("report.coa=plain", "report.cod=none", "report.options=pan", "msg_type=request",
+				"reply_to_queue="+one("", "R", "RETURN", "admin"), "reply_to_queue_manager=QM2")...)
+		}
+		table := compile(t, withOtherBus, withAlias("a", one("R@hq", "admin"), Options{}), withMaps(Map{MQMD: values()}), func(_ *Settings, b *Bus) {
+			b.ReturnQueue, b.Transport, b.DestinationDefaults.ReplyVia = one("", "RETURN"), values(), one("", "", "admin", "a")
+		})
+		s := send("Q@hq", message(t, some("reply-to="+anywhere(), "report-to="+anywhere(), "report-cod=plain", "feedback=nan", "mq-reply-to-q=MINE")...))
+		if s.Forwarded = random.IntN(3) == 0; s.Forwarded && random.IntN(2) == 0 {
+			s.Message = fromMQ(t, request(func(m *mqmd.Message) { m.Report = mqmd.Report(random.IntN(2)) << 24 }))
+		}
+		plan, err := table.Resolve(s)
+		if err != nil {
+			wantError(t, err, ErrRefused)
+			continue
+		}
+		accepted++
+		d := put(t, plan).Descriptor
+		const asksForAnswer = 0x7E03F03
+		if d.ReplyToQ == "" && (d.Report&asksForAnswer != 0 || d.MsgType == mqmd.MsgTypeRequest) || plan.Returns.Routed && d.ReplyToQ != "RETURN" {
+			t.Fatalf("seed %d: %+v\nwith %+v", seed, d, plan.Returns)
+		}
+	}
+	if accepted < 1000 {
+		t.Errorf("only %d sends were accepted", accepted)
 	}
 }
 

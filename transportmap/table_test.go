@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/mqgateway/mqgateway/jms"
-	. "github.com/mqgateway/mqgateway/transportmap" //nolint:revive,staticcheck // settings read like a configuration file
+	. "github.com/mqgateway/mqgateway/transportmap" //nolint:revive // settings read like a configuration file
 )
 
 func TestLookup(t *testing.T) {
