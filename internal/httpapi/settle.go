@@ -1,0 +1,106 @@
+package httpapi
+
+import (
+	"encoding/json"
+	"errors"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/mqgateway/mqgateway/broker"
+)
+
+// A settlement lists the leases that one transaction acknowledges and rejects.
+type settlement struct{ ack, nack []leaseID }
+
+func (c *call) lease() leaseID { return leaseID(c.PathValue("lease")) }
+
+func (s *Server) ack(c *call) (answer, error) {
+	if err := c.endBodiless(); err != nil {
+		return answer{}, err
+	}
+	return s.settle(c, settlement{ack: []leaseID{c.lease()}})
+}
+
+func (s *Server) nack(c *call) (answer, error) {
+	if err := c.endBodiless(); err != nil {
+		return answer{}, err
+	}
+	return s.settle(c, settlement{nack: []leaseID{c.lease()}})
+}
+
+func (s *Server) settleBatch(c *call) (answer, error) {
+	if err := c.query.end(); err != nil {
+		return answer{}, err
+	}
+	var todo settlement
+	lists := map[string]*[]leaseID{"ack": &todo.ack, "nack": &todo.nack}
+	seen := map[leaseID]bool{}
+	err := eachOfDocument(c.body, func(name string, value json.RawMessage) error {
+		list := lists[name]
+		if list == nil {
+			return invalid.errorf("a settlement has ack and nack, not %.60q", name)
+		}
+		return within(name, eachElement(value, s.limits.Batch, func(_ int, element json.RawMessage) error {
+			text, err := decodeString(element)
+			id := leaseID(text)
+			if err == nil && seen[id] {
+				return invalid.errorf("lease %.40q is listed twice", id)
+			}
+			seen[id], *list = true, append(*list, id)
+			return err
+		}))
+	})
+	if err != nil {
+		return answer{}, err
+	}
+	return s.settle(c, todo)
+}
+
+func (s *Server) settle(c *call, todo settlement) (answer, error) {
+	tx := s.broker.Begin()
+	defer tx.Rollback()
+	var settled []*lease
+	for i, id := range slices.Concat(todo.ack, todo.nack) {
+		l, err := s.leases.find(id)
+		if err != nil {
+			return answer{}, err
+		}
+		if settled = append(settled, l); i < len(todo.ack) {
+			tx.Ack(l.delivery)
+		} else {
+			tx.Nack(l.delivery)
+		}
+	}
+	ctx, cancel := c.committing()
+	defer cancel()
+	if err := tx.Commit(ctx); err != nil {
+		return answer{}, err // the leases run on
+	}
+	s.leases.forget(settled...)
+	return answer{status: http.StatusNoContent}, nil
+}
+
+func (s *Server) renew(c *call) (answer, error) {
+	length := s.leaseTime(c)
+	if err := c.endBodiless(); err != nil {
+		return answer{}, err
+	}
+	return answer{status: http.StatusOK, body: termOf(c.lease(), length)}, s.leases.renew(c.lease(), length)
+}
+
+// expireAgain is how soon a rejection that the broker could not take is tried again.
+const expireAgain = time.Second
+
+// expire counts a lease that has run out as a failed delivery.
+func (s *Server) expire(l *lease) {
+	if !s.join() {
+		return // Close releases it
+	}
+	defer s.work.Done()
+	if err := l.delivery.Nack(s.life); err == nil || errors.Is(err, broker.ErrSettled) || errors.Is(err, broker.ErrClosed) {
+		s.leases.forget(l)
+	} else {
+		s.leases.postpone(l, expireAgain)
+	}
+}
