@@ -222,3 +222,14 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestFolderPaddedWithAByteOrderMark(t *testing.T) {
+	chain, err := mqmd.Walk(bigUTF8, frame(1200, "\xFE\xFF\x00<\x00a\x00/\x00>\xFE\xFF"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	h, err := rfh2.Parse(chain.Headers[0])
+	if err != nil || len(h.Folders) != 1 || h.Folders[0].String() != "<a/>" {
+		t.Errorf("got %q, %v", h.Folders, err)
+	}
+}

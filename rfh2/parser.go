@@ -11,8 +11,9 @@ import (
 )
 
 const (
-	blanks  = " \t\r\n"
-	padding = blanks + "\x00"
+	blanks = " \t\r\n"
+	// IBM's Java classes pad a UTF-16 folder with a byte order mark.
+	padding = blanks + "\x00\uFEFF"
 )
 
 func trimPadding(s string) string { return strings.TrimRight(s, padding) }
