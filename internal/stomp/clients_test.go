@@ -59,7 +59,7 @@ func TestGoStomp(t *testing.T) {
 		}
 		check(t, work("abort").AbortWithReceipt())
 		check(t, work("commit").CommitWithReceipt())
-		check(t, sub.Unsubscribe())
+		// No Unsubscribe: go-stomp 3.1.5 can miss its own wake-up when the receipt comes quickly.
 		check(t, conn.Disconnect())
 	}
 	g.wantCommitted("1.0", "1.1", "1.2")
