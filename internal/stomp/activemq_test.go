@@ -32,7 +32,8 @@ func (p play) fill(bodies ...string) *client {
 	return c
 }
 
-// left takes what the queue holds, up to a marker that it sends.
+// left takes what the queue holds, up to a marker that it sends. ActiveMQ keeps the order only
+// among messages of one persistence.
 func (p play) left() string {
 	c := p.connect()
 	c.do(subscribe(p.q, ackAuto), send(p.q, "marker", "persistent", "true"))
@@ -113,7 +114,7 @@ var script = []struct {
 		return c.receive("1", "2", "")[2].Get("browser") + ", " + p.left()
 	}},
 	{name: "Expiry", ours: "left: 2", run: func(p play) string {
-		p.connect().do(send(p.q, "1", "expires", "1"), send(p.q, "2"))
+		p.connect().do(send(p.q, "1", "expires", "1", "persistent", "true"), send(p.q, "2", "persistent", "true"))
 		return p.left()
 	}},
 	{name: "Request and reply", ours: "/temp-queue/r", run: func(p play) string {
