@@ -86,10 +86,12 @@ type arrival struct {
 	parcel  *parcel
 	journal *parcel // nil unless asked for
 	coa     step    // nil unless it is ours to make
+	claim   *claim  // nil unless its answers come back over a link
 }
 
 func (tx *Tx) arrival(p transportmap.Plan) *arrival {
 	a := &arrival{tx: tx, id: p.Message.ID, parcel: pack(p)}
+	a.claim = newClaim(&Message{p.Message, p.Returns}, p.Destination)
 	if p.Message.Journal && p.Address != systemJournal {
 		a.journal = tx.d.keep(p.Message, systemJournal, p.Address, "")
 	}
@@ -110,6 +112,9 @@ func (a *arrival) accept(etx *engine.Tx) error {
 			return nil
 		}
 	}
+	if err := a.claim.check(d, etx); err != nil {
+		return err
+	}
 	err := d.put(etx, a.parcel, withinLimits)
 	if errors.Is(err, engine.ErrFull) && m.Reliability == jms.BestEffortNonpersistent {
 		a.tx.after = append(a.tx.after, func() { d.shed.add(p.Address, 1) })
@@ -117,6 +122,7 @@ func (a *arrival) accept(etx *engine.Tx) error {
 	} else if err != nil {
 		return err
 	}
+	a.claim.make(d, etx, claimLife, false)
 	if m.DedupeID != "" {
 		// As durable as the message: if a crash takes that, the repeat must get through.
 		etx.Set(dedupeKey(p), engine.Value{

@@ -7,6 +7,7 @@ import (
 
 	"github.com/mqgateway/mqgateway/internal/engine"
 	"github.com/mqgateway/mqgateway/mqmd"
+	"github.com/mqgateway/mqgateway/transportmap"
 )
 
 // Held is a message that has been taken from its queue, and is not yet settled.
@@ -86,6 +87,7 @@ const stuckDelay = 5 * time.Second
 
 // replace removes h in favour of what a step puts. If that finds no room, h stays.
 func (tx *Tx) replace(h *Held, successor step) {
+	claim := newClaim(&h.Message, transportmap.Destination{Address: AddressOf(h.queue)})
 	tx.Do(func(etx *engine.Tx) error {
 		err := successor(etx)
 		if errors.Is(err, engine.ErrFull) {
@@ -97,6 +99,7 @@ func (tx *Tx) replace(h *Held, successor step) {
 		} else if err != nil {
 			return err
 		}
+		claim.withdraw(tx.d, etx)
 		return etx.Remove(h.hold)
 	})
 }
