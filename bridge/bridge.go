@@ -1,0 +1,177 @@
+// Package bridge carries messages between a broker and its foreign buses.
+//
+// Each bus has one link. A link has a flow that sends what waits for the bus, and a flow for each
+// queue or topic that it reads. Every flow has its own connection, moves messages in batches, and
+// tries for ever. With a sync queue, no message is lost or repeated whatever fails when.
+package bridge
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/rs/zerolog"
+
+	"github.com/mqgateway/mqgateway/broker"
+	"github.com/mqgateway/mqgateway/internal/dispatch"
+	"github.com/mqgateway/mqgateway/transportmap"
+)
+
+// The errors of a bridge. Each comes wrapped with its cause.
+var (
+	// ErrUnknownLink means that no link has the name.
+	ErrUnknownLink = errors.New("unknown link")
+	// ErrInDoubt means that settings were refused because they could not settle a batch in doubt.
+	ErrInDoubt = errors.New("a batch is in doubt")
+	// ErrCannotResolve means that nothing waits for an operator's word, or more than one batch does.
+	ErrCannotResolve = errors.New("cannot resolve")
+)
+
+// A Bridge runs the links of one broker. Its methods may be called from any goroutine.
+type Bridge struct {
+	core  *dispatch.Dispatcher
+	log   zerolog.Logger
+	links atomic.Pointer[[]*link] // by name
+
+	control sync.Mutex      // held while links start, stop or are replaced
+	running context.Context // Run's; nil outside it
+}
+
+// New checks the links against the broker's settings, and connects to nothing. It refuses with
+// [ErrInDoubt] if the broker's store has a batch in doubt that these links could not settle.
+func New(b *broker.Broker, links []Link, log zerolog.Logger) (*Bridge, error) {
+	br := &Bridge{core: (*dispatch.Dispatcher)(b), log: log}
+	br.links.Store(new([]*link))
+	if err := br.Reconfigure(br.core.Table(), links); err != nil {
+		return nil, err
+	}
+	return br, nil
+}
+
+// Run carries messages until ctx ends, and then returns nil, or until the broker stops for good.
+// A batch that is under way gets five seconds to finish. Every connection is closed when it returns.
+func (b *Bridge) Run(ctx context.Context) error {
+	if err := b.begin(ctx); err != nil {
+		return err
+	}
+	defer b.end()
+	select {
+	case <-ctx.Done():
+		return nil
+	case <-b.core.Engine().Done():
+		return fmt.Errorf("the broker has stopped: %w", b.core.Engine().Err())
+	}
+}
+
+func (b *Bridge) begin(ctx context.Context) error {
+	b.control.Lock()
+	defer b.control.Unlock()
+	if b.running != nil {
+		return errors.New("the bridge is running already")
+	}
+	b.running = ctx
+	b.startLinks()
+	return nil
+}
+
+func (b *Bridge) end() {
+	b.control.Lock()
+	defer b.control.Unlock()
+	b.running = nil
+	stopLinks(*b.links.Load()...)
+}
+
+// startLinks starts those that should be running and are not.
+func (b *Bridge) startLinks() {
+	for _, l := range *b.links.Load() {
+		if b.running != nil && !l.paused.Load() {
+			l.start(b.running)
+		}
+	}
+}
+
+// Reconfigure puts the table in force on the broker, and restarts the links whose settings or
+// sources have changed. After an error nothing has changed. It refuses with [ErrInDoubt] to take
+// away the link, the source or the sync queue of a batch that is in doubt.
+func (b *Bridge) Reconfigure(table *transportmap.Table, links []Link) error {
+	b.control.Lock()
+	defer b.control.Unlock()
+	next, err := b.plan(table, links)
+	if err != nil {
+		return err
+	}
+	// A busy link is in doubt for a moment in every batch, so it is judged only once it has stopped.
+	leaving := slices.DeleteFunc(slices.Clone(*b.links.Load()), func(l *link) bool { return slices.Contains(next, l) })
+	stopLinks(leaving...)
+	defer b.startLinks()
+	if err := checkSettleable(b.core, next); err != nil {
+		return err
+	}
+	if table != b.core.Table() {
+		b.core.SetTable(table)
+	}
+	b.links.Store(&next)
+	return nil
+}
+
+// plan returns the links for new settings, among them the present ones that need no change.
+func (b *Bridge) plan(table *transportmap.Table, links []Link) ([]*link, error) {
+	if table == nil {
+		return nil, errors.New("a bridge needs a Table")
+	}
+	var next []*link
+	for _, given := range links {
+		s, err := settle(table, given)
+		if err != nil {
+			return nil, err
+		}
+		if named(next, s.Name) != nil {
+			return nil, fmt.Errorf("bus %s has two links", s.Name)
+		}
+		switch old := named(*b.links.Load(), s.Name); {
+		case old == nil:
+			next = append(next, newLink(b.core, s, new(history), b.log))
+		case old.equal(s):
+			next = append(next, old)
+		default:
+			next = append(next, newLink(b.core, s, old.history, b.log))
+		}
+	}
+	slices.SortFunc(next, func(a, b *link) int { return strings.Compare(a.Name, b.Name) })
+	return next, nil
+}
+
+func named(links []*link, name string) *link {
+	if i := slices.IndexFunc(links, func(l *link) bool { return l.Name == name }); i >= 0 {
+		return links[i]
+	}
+	return nil
+}
+
+// Pause stops a link once its batches have finished, and disconnects it. Sends to its bus are still
+// accepted. It lasts until [Bridge.Resume], through a Reconfigure but not into a new Bridge.
+func (b *Bridge) Pause(link string) error { return b.setPaused(link, true) }
+
+// Resume starts a paused link again.
+func (b *Bridge) Resume(link string) error { return b.setPaused(link, false) }
+
+func (b *Bridge) setPaused(name string, paused bool) error {
+	b.control.Lock()
+	defer b.control.Unlock()
+	l := named(*b.links.Load(), name)
+	if l == nil {
+		return fmt.Errorf("%w %q", ErrUnknownLink, name)
+	}
+	if paused {
+		stopLinks(l)
+	}
+	if l.paused.Swap(paused) != paused {
+		l.log.Info().Bool("paused", paused).Msg("an operator has paused or resumed the link")
+	}
+	b.startLinks()
+	return nil
+}

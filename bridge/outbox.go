@@ -1,0 +1,200 @@
+package bridge
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+
+	"github.com/mqgateway/mqgateway/internal/dispatch"
+	"github.com/mqgateway/mqgateway/internal/driver"
+	"github.com/mqgateway/mqgateway/internal/engine"
+	"github.com/mqgateway/mqgateway/jms"
+	"github.com/mqgateway/mqgateway/mqmd"
+)
+
+// An outbox is what waits here for a bus, as its sender sees it. Destinations take turns, and one
+// that is blocked rests while the others go on.
+type outbox struct {
+	*flow
+	rests map[string]*rest // by the name of the engine's queue
+	last  string           // the queue that had the latest turn
+}
+
+type rest struct {
+	until time.Time
+	pause backoff.BackOff
+}
+
+// A load is messages for one destination, held and in order.
+type load struct {
+	to       jms.Address
+	messages []*dispatch.Held
+}
+
+func newOutbox(f *flow) *outbox { return &outbox{flow: f, rests: map[string]*rest{}} }
+
+// await returns the queues that have messages and are not resting, each in its turn. It waits for
+// at most patience, and then may return none.
+func (o *outbox) await(ctx context.Context, patience time.Duration) ([]string, error) {
+	e := o.link.core.Engine()
+	for end := time.Now().Add(patience); ctx.Err() == nil; {
+		ready, changed := e.Ready(o.link.Name)
+		if err := e.Err(); err != nil {
+			return nil, err
+		}
+		now, wake := time.Now(), end
+		for name := range o.rests {
+			if _, ok := slices.BinarySearch(ready, name); !ok {
+				o.unblock(name) // what it was stuck on has expired or been moved
+			}
+		}
+		ready = slices.DeleteFunc(ready, func(name string) bool {
+			r := o.rests[name]
+			resting := r != nil && r.until.After(now)
+			if resting && r.until.Before(wake) {
+				wake = r.until
+			}
+			return resting
+		})
+		if len(ready) > 0 || !now.Before(end) {
+			next, _ := slices.BinarySearch(ready, o.last+"\x00")
+			return slices.Concat(ready[next:], ready[:next]), nil
+		}
+		select {
+		case <-ctx.Done():
+		case <-changed:
+		case <-time.After(wake.Sub(now)):
+		}
+	}
+	return nil, nil
+}
+
+// take holds up to limit messages from the queues. The caller must release the loads, even after
+// an error.
+func (o *outbox) take(ctx context.Context, queues []string, limit int) (loads []load, err error) {
+	room := engine.Quota{Messages: limit, Bytes: batchBytes, Uncounted: true}
+	for _, name := range queues {
+		if room.Messages <= 0 || room.Bytes <= 0 {
+			break
+		}
+		id, quota := engine.QueueID{Group: o.link.Name, Name: name}, room
+		if o.rests[name] != nil {
+			quota.Messages = 1 // it is probably still blocked
+		}
+		r, err := o.link.core.QueueReader(id, "")
+		if err != nil {
+			return loads, err
+		}
+		held, err := r.Poll(ctx, quota)
+		if err != nil {
+			return loads, err
+		}
+		o.last, room.Messages = name, room.Messages-len(held)
+		for _, h := range held {
+			room.Bytes -= int64(size(h.Message.Message))
+		}
+		loads = append(loads, load{dispatch.AddressOf(id), held})
+		if loads[len(loads)-1].messages, err = o.admit(ctx, held); err != nil {
+			o.link.core.Release(held...)
+			return loads, err
+		}
+	}
+	return loads, nil
+}
+
+func size(m *jms.Message) int {
+	if m.Origin != nil {
+		return max(len(m.Body), len(m.Origin.Data))
+	}
+	return len(m.Body)
+}
+
+// admit renews the routes of requests, and sets aside those whose answers would go astray.
+func (o *outbox) admit(ctx context.Context, held []*dispatch.Held) ([]*dispatch.Held, error) {
+	refusals, err := o.link.core.RenewRoutes(ctx, held, o.link.ReplyRetention)
+	if err != nil || len(refusals) == 0 {
+		return held, err
+	}
+	var admitted []*dispatch.Held
+	for _, h := range held {
+		if refusals[h] == nil {
+			admitted = append(admitted, h)
+		} else if err := o.refuse(ctx, h, refusals[h]); err != nil {
+			return nil, err
+		}
+	}
+	return admitted, nil
+}
+
+// release puts back those of the messages that are still held.
+func (o *outbox) release(loads []load) {
+	for _, l := range loads {
+		o.link.core.Release(l.messages...)
+	}
+}
+
+// refuse sets aside a message that can never be sent.
+func (o *outbox) refuse(ctx context.Context, h *dispatch.Held, why error) error {
+	cause := dispatch.Cause{Reason: driver.ReasonOf(why), Text: why.Error()}
+	if cause.Reason == 0 {
+		cause.Reason = mqmd.ReasonMDError
+	}
+	tx := o.link.core.Begin()
+	tx.SetAside(h, cause)
+	_, err := tx.Submit(ctx)
+	if err == nil {
+		o.link.refused.Add(1)
+	}
+	return err
+}
+
+// expired ends a message whose time has passed since it was taken, and says whether it has.
+func (o *outbox) expired(ctx context.Context, h *dispatch.Held, now time.Time) (bool, error) {
+	if deadline := dispatch.ArrivalDeadline(h.Message.Message); deadline.IsZero() || now.Before(deadline) {
+		return false, nil
+	}
+	tx := o.link.core.Begin()
+	tx.Expire(h)
+	_, err := tx.Submit(ctx)
+	return true, err
+}
+
+// block rests a destination that cannot take h now, for longer each time.
+func (o *outbox) block(to jms.Address, h *dispatch.Held, why error) {
+	name := dispatch.QueueOf(to).Name
+	r := o.rests[name]
+	if r == nil {
+		r = &rest{pause: newBackOff()}
+		o.rests[name] = r
+	}
+	t := trouble{StateBlocked, messageError{h.ID, why}}
+	r.until = time.Now().Add(t.pause(r.pause))
+	o.link.board.post(o.placeOf(name), t)
+}
+
+// flowing notes that a destination has taken a message.
+func (o *outbox) flowing(to jms.Address) {
+	if len(o.rests) > 0 {
+		o.unblock(dispatch.QueueOf(to).Name)
+	}
+}
+
+func (o *outbox) unblock(name string) {
+	if o.rests[name] != nil {
+		delete(o.rests, name)
+		o.link.board.clear(o.placeOf(name))
+	}
+}
+
+func (o *outbox) placeOf(name string) place {
+	return place{o.name, engine.QueueID{Group: o.link.Name, Name: name}.String()}
+}
+
+// close forgets what was blocked. The next connection finds out for itself.
+func (o *outbox) close() {
+	for name := range o.rests {
+		o.link.board.forget(o.placeOf(name))
+	}
+}

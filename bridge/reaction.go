@@ -1,0 +1,112 @@
+package bridge
+
+import (
+	"errors"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+
+	"github.com/mqgateway/mqgateway/internal/driver"
+	"github.com/mqgateway/mqgateway/internal/engine"
+	"github.com/mqgateway/mqgateway/mqmd"
+)
+
+// A reaction is what a link does about a reason code.
+type reaction uint8
+
+const (
+	// wait keeps the connection and tries again later. It holds up only the queue concerned and
+	// loses nothing, so it serves for every code that is not listed.
+	wait reaction = iota
+	// waitUnlessAnswer waits for an administrator, except with a reply or a report: the name of its
+	// queue came from a message, and the requester may have gone for good.
+	waitUnlessAnswer
+	// setAside moves a message that MQ will never take to its exception destination.
+	setAside
+	// reopen opens the queue again.
+	reopen
+	// redo backs out the whole batch, and tries it again later.
+	redo
+	// reconnect starts again with a new connection.
+	reconnect
+)
+
+var reactions = byReason(map[reaction][]mqmd.Reason{
+	waitUnlessAnswer: {
+		mqmd.ReasonUnknownObjectName, mqmd.ReasonUnknownAliasBaseQ, mqmd.ReasonUnknownRemoteQMgr, mqmd.ReasonUnknownXmitQ,
+		mqmd.ReasonNotAuthorized, mqmd.ReasonSecurityError,
+	},
+	setAside: {
+		mqmd.ReasonMsgTooBigForQ, mqmd.ReasonMsgTooBigForQMgr, mqmd.ReasonMsgTooBigForChannel, mqmd.ReasonDataLengthError,
+		mqmd.ReasonExpiryError, mqmd.ReasonFeedbackError, mqmd.ReasonMDError, mqmd.ReasonMissingReplyToQ,
+		mqmd.ReasonMsgTypeError, mqmd.ReasonPersistenceError, mqmd.ReasonPriorityError, mqmd.ReasonReportOptionsError,
+		mqmd.ReasonOriginalLengthError, mqmd.ReasonMsgFlagsError, mqmd.ReasonPersistentNotAllowed,
+		mqmd.ReasonHeaderError, mqmd.ReasonRFHError, mqmd.ReasonRFHFormatError, mqmd.ReasonRFHRestrictedFormatErr,
+		mqmd.ReasonPropertyNameError, mqmd.ReasonPropertyNameLengthErr,
+		mqmd.ReasonObjectNameError, mqmd.ReasonTopicStringError,
+	},
+	reopen: {mqmd.ReasonObjectChanged, mqmd.ReasonQDeleted, mqmd.ReasonHandleNotAvailable},
+	redo: {
+		mqmd.ReasonBackedOut, mqmd.ReasonSyncpointLimitReached, mqmd.ReasonStorageNotAvailable, mqmd.ReasonResourceProblem,
+	},
+	reconnect: {
+		mqmd.ReasonConnectionBroken, mqmd.ReasonCallInterrupted, mqmd.ReasonHconnError, mqmd.ReasonHobjError,
+		mqmd.ReasonUnexpectedError, mqmd.ReasonReconnectFailed, mqmd.ReasonReconnectTimedOut,
+		mqmd.ReasonQMgrQuiescing, mqmd.ReasonQMgrStopping, mqmd.ReasonConnectionQuiescing, mqmd.ReasonConnectionStopping,
+		mqmd.ReasonQMgrNotAvailable, mqmd.ReasonHostNotAvailable, mqmd.ReasonChannelNotAvailable, mqmd.ReasonStandbyQMgr,
+		mqmd.ReasonCallInProgress, mqmd.ReasonHconnAsyncActive,
+	},
+})
+
+func byReason(table map[reaction][]mqmd.Reason) map[mqmd.Reason]reaction {
+	index := map[mqmd.Reason]reaction{}
+	for r, reasons := range table {
+		for _, reason := range reasons {
+			index[reason] = r
+		}
+	}
+	return index
+}
+
+func reactionTo(err error) reaction { return reactions[driver.ReasonOf(err)] }
+
+// errStalled is the watchdog's verdict on a call.
+var errStalled = errors.New("no answer within call_timeout")
+
+// A trouble is an error, and the state that it puts a link in.
+type trouble struct {
+	state State
+	err   error
+}
+
+// diagnose judges an error that has ended a batch.
+func diagnose(err error) trouble {
+	state := StateBlocked
+	switch r := reactionTo(err); {
+	case errors.Is(err, errStalled):
+		state = StateStalled
+	case errors.Is(err, errMarker):
+		state = StateWaiting
+	case r == reconnect || r == reopen:
+		state = StateDown
+	case errors.Is(err, engine.ErrUnavailable) || errors.Is(err, engine.ErrOutcomeUnknown) || errors.Is(err, engine.ErrClosed):
+		state = StateFailed
+	}
+	return trouble{state, err}
+}
+
+// pause returns how long to leave it before the next try.
+func (t trouble) pause(b backoff.BackOff) time.Duration {
+	if errors.Is(t.err, engine.ErrFull) || driver.ReasonOf(t.err) == mqmd.ReasonQFull {
+		return min(b.NextBackOff(), longestRest)
+	}
+	return b.NextBackOff()
+}
+
+// messageError is an error that one message has met.
+type messageError struct {
+	id mqmd.ID
+	error
+}
+
+func (e messageError) Unwrap() error { return e.error }

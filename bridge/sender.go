@@ -1,0 +1,168 @@
+package bridge
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/mqgateway/mqgateway/internal/dispatch"
+	"github.com/mqgateway/mqgateway/internal/driver"
+	"github.com/mqgateway/mqgateway/jms"
+	"github.com/mqgateway/mqgateway/mqmd"
+)
+
+// probeInterval is how often an idle sender looks whether its connection is still there.
+const probeInterval = 2 * time.Second
+
+// A sender puts what waits for a bus to its queue manager.
+type sender struct {
+	link     *link
+	session  *session
+	outbox   *outbox
+	outputs  *outputs
+	protocol protocol
+	gauge    gauge
+	buffer   []byte
+}
+
+func newSender(f *flow, s *session) *sender {
+	return &sender{
+		link: f.link, session: s, outbox: newOutbox(f), outputs: newOutputs(s, f.link.MaxOpenQueues),
+		protocol: newProtocol(f, s), gauge: newGauge(f, s),
+	}
+}
+
+func (s *sender) close() {
+	s.outbox.close()
+	s.session.close()
+}
+
+func (s *sender) carry(ctx context.Context, patient bool) error {
+	var patience time.Duration
+	if patient {
+		patience = probeInterval
+	} else if err := s.protocol.settle(); err != nil {
+		return s.session.abandon(err)
+	}
+	queues, err := s.outbox.await(ctx, patience)
+	switch {
+	case err != nil || ctx.Err() != nil:
+		return err
+	case len(queues) == 0 && patient:
+		// The engine may have replayed its log, and lost the last outcome.
+		if err := s.protocol.settle(); err != nil {
+			return s.session.abandon(err)
+		}
+		return s.outputs.probe(s.link.SyncQueue)
+	case len(queues) == 0:
+		return nil
+	}
+	for {
+		put, err := s.send(queues)
+		if err != nil {
+			err = s.session.abandon(err)
+		}
+		if !s.gauge.learn(put, err) {
+			return err
+		}
+	}
+}
+
+// send makes one batch, and says how many messages it put.
+func (s *sender) send(queues []string) (int, error) {
+	if err := s.protocol.settle(); err != nil {
+		return 0, err
+	}
+	loads, err := s.outbox.take(s.session.life, queues, s.gauge.limit)
+	defer s.outbox.release(loads)
+	if err == nil {
+		err = s.protocol.begin()
+	}
+	if err != nil {
+		return 0, err
+	}
+	b := batch{tx: s.link.core.Begin()}
+	defer b.tx.Rollback()
+	for _, l := range loads {
+		if err := s.putLoad(l, &b); err != nil {
+			return b.messages, err
+		}
+	}
+	if b.messages == 0 {
+		return 0, s.session.backout()
+	}
+	return b.messages, s.protocol.commit(b)
+}
+
+// putLoad adds messages to the batch until their destination takes no more. A put that fails
+// leaves the rest of the unit of work as it was.
+func (s *sender) putLoad(l load, b *batch) error {
+	life := s.session.life
+	for _, h := range l.messages {
+		now := s.link.core.Engine().Now()
+		if gone, err := s.outbox.expired(life, h, now); err != nil {
+			return err
+		} else if gone {
+			continue
+		}
+		switch r, err := s.put(l.to, h, now); {
+		case err == nil:
+			b.tx.Remove(h)
+			b.messages++
+			s.outbox.flowing(l.to)
+		case r == setAside:
+			if err := s.outbox.refuse(life, h, err); err != nil {
+				return err
+			}
+		case r == redo || r == reconnect:
+			return messageError{h.ID, err}
+		default:
+			s.outbox.block(l.to, h, err)
+			return nil
+		}
+	}
+	return nil
+}
+
+// put puts one message, or says what to do about it.
+func (s *sender) put(to jms.Address, h *dispatch.Held, now time.Time) (reaction, error) {
+	d, data, err := h.AppendMQ(s.buffer[:0], now)
+	if err != nil {
+		return setAside, err
+	}
+	if cap(data) <= batchBytes {
+		s.buffer = data
+	}
+	m, t := mqmd.Message{Descriptor: d, Data: data}, target{objectOf(to), contextOf(h.Message.Message)}
+	if t.need.fields == driver.AllContext && !t.need.optional {
+		date, clock := mqmd.FormatPutTime(now)
+		m.PutDate, m.PutTime = cmp.Or(m.PutDate, date), cmp.Or(m.PutTime, clock)
+	}
+	answer := d.MsgType == mqmd.MsgTypeReply || d.MsgType == mqmd.MsgTypeReport
+
+	if err = s.putTo(t, m); reactionTo(err) == reopen {
+		s.outputs.drop(t, err)
+		err = s.putTo(t, m)
+	}
+	if refusal := err; answer && driver.ReasonOf(err) == mqmd.ReasonPersistentNotAllowed {
+		m.Persistence = mqmd.NotPersistent
+		if err = s.putTo(t, m); err == nil {
+			s.link.downgraded.Add(1)
+			s.link.alarms.Info().Stringer("id", h.ID).AnErr("reason", refusal).Msg("put an answer as non-persistent")
+		}
+	}
+	r := reactionTo(err)
+	if _, denied := errors.AsType[contextError](err); denied || r == waitUnlessAnswer && answer {
+		r = setAside
+	}
+	return r, err
+}
+
+func (s *sender) putTo(t target, m mqmd.Message) error {
+	o, err := s.outputs.get(t)
+	if err != nil {
+		return err
+	}
+	return s.session.put(o.handle, m, driver.PutOptions{Context: o.context})
+}

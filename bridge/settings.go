@@ -1,0 +1,119 @@
+package bridge
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/mqgateway/mqgateway/internal/driver"
+	"github.com/mqgateway/mqgateway/mqmd"
+	"github.com/mqgateway/mqgateway/transportmap"
+)
+
+// Link says how to reach one foreign bus. Its return queue and its sources are in the table.
+// A zero limit takes its default.
+type Link struct {
+	Name         string // of the bus
+	Driver       transportmap.Driver
+	Addresses    []string // host:port, tried in order
+	QueueManager string   // or a queue-sharing group; empty, or starting with *, accepts any
+	Channel      string
+
+	User     string
+	Password string `json:"-"`
+	TLS      *TLS   // nil for none
+
+	SyncQueue         string        // turns on once-only delivery
+	ReturnQueueShared bool          // others use the return queue too, so only awaited answers are taken
+	ReplyRetention    time.Duration // how long after its put a request's answers are awaited; default 24 hours
+
+	BatchSize      int           // the most messages in one unit of work; default 100
+	CallTimeout    time.Duration // how long one call to the bus may take; default 30 seconds
+	MaxOpenQueues  int           // the most queues kept open for sending; default 64
+	MaxMessageSize int           // in bytes; default 100 MiB
+}
+
+// TLS holds a link's TLS settings. A driver refuses those that it cannot honour.
+type TLS struct {
+	// For drivers written in Go. The files are PEM.
+	CAFile             string
+	CertFile           string
+	KeyFile            string
+	InsecureSkipVerify bool
+
+	// For IBM's client.
+	KeyRepository         string
+	KeyRepositoryPassword string `json:"-"`
+	CipherSpec            string
+	CertificateLabel      string
+	PeerName              string
+}
+
+// settings is a checked Link with its defaults, and what the table says of its bus.
+type settings struct {
+	Link
+	returnQueue string
+	sources     []transportmap.Source
+}
+
+func settle(table *transportmap.Table, l Link) (settings, error) {
+	bus, ok := table.Bus(l.Name)
+	if !ok {
+		return settings{}, fmt.Errorf("link %q: no foreign bus has that name", l.Name)
+	}
+	l.Driver, l.QueueManager = cmp.Or(l.Driver, bus.Driver), cmp.Or(l.QueueManager, bus.QueueManager)
+	l.ReplyRetention = cmp.Or(l.ReplyRetention, 24*time.Hour)
+	l.BatchSize = cmp.Or(l.BatchSize, 100)
+	l.CallTimeout = cmp.Or(l.CallTimeout, 30*time.Second)
+	l.MaxOpenQueues = cmp.Or(l.MaxOpenQueues, 64)
+	l.MaxMessageSize = cmp.Or(l.MaxMessageSize, mqmd.MaxMessageSize)
+	l.Addresses = slices.Clone(l.Addresses)
+	if l.TLS != nil {
+		l.TLS = new(*l.TLS)
+	}
+	s := settings{l, bus.ReturnQueue, bus.Sources}
+	if err := s.validate(bus); err != nil {
+		return s, fmt.Errorf("link %s: %w", l.Name, err)
+	}
+	return s, nil
+}
+
+func (s *settings) validate(bus transportmap.BusInfo) error {
+	t, err := transportOf(s.Driver)
+	switch {
+	case err != nil:
+		return err
+	case s.Driver != bus.Driver:
+		return fmt.Errorf("its driver is %s, and that of its bus is %s", s.Driver, bus.Driver)
+	case len(s.Addresses) == 0:
+		return errors.New("it has no address")
+	case s.ReplyRetention < 0 || s.BatchSize < 0 || s.CallTimeout < 0 || s.MaxOpenQueues < 0 || s.MaxMessageSize < 0:
+		return errors.New("a limit cannot be negative")
+	case s.SyncQueue == "":
+	case s.SyncQueue == s.returnQueue || slices.ContainsFunc(s.sources, func(from transportmap.Source) bool { return from.From == s.SyncQueue }):
+		return fmt.Errorf("its sync queue %s holds only markers, and cannot be read for messages too", s.SyncQueue)
+	default:
+		if err := mqmd.ValidateName(s.SyncQueue); err != nil {
+			return fmt.Errorf("sync queue: %w", err)
+		}
+	}
+	return t.validate(s)
+}
+
+func (s *settings) equal(other settings) bool { return reflect.DeepEqual(*s, other) }
+
+// namesQueueManager reports whether only one queue manager, or one group, can answer.
+func (s *settings) namesQueueManager() bool {
+	return s.QueueManager != "" && !strings.HasPrefix(s.QueueManager, "*")
+}
+
+func (s *settings) endpoint(address string) driver.Endpoint {
+	return driver.Endpoint{
+		Address: address, QueueManager: s.QueueManager, Channel: s.Channel,
+		User: s.User, Password: s.Password, TLS: (*driver.TLS)(s.TLS), MaxMessageSize: s.MaxMessageSize,
+	}
+}
