@@ -58,7 +58,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request, h handler) {
 
 // run calls h, and then gives up the body's share of the buffers.
 func (s *Server) run(r *http.Request, body []byte, h handler) (answer, error) {
-	defer s.buffered.Release(int64(len(body)))
+	defer s.buffered.give(int64(len(body)))
 	q, err := parseQuery(r.URL.RawQuery)
 	if err != nil {
 		return answer{}, err
@@ -91,7 +91,7 @@ func (s *Server) read(w http.ResponseWriter, r *http.Request) ([]byte, error) {
 	if err == nil {
 		return body, nil
 	}
-	s.buffered.Release(meter.taken)
+	s.buffered.give(meter.taken)
 	switch {
 	case codeOf(err) != internal:
 		return nil, err
@@ -120,7 +120,7 @@ func (m *meter) Read(p []byte) (int, error) {
 	if m.taken+int64(n) > s.limits.Body {
 		return 0, s.errBodyTooLarge()
 	}
-	if !s.buffered.TryAcquire(int64(n)) {
+	if !s.buffered.take(int64(n)) {
 		return 0, full.errorf("requests in progress hold the limit of %d bytes", s.limits.Buffered)
 	}
 	m.taken += int64(n)

@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"github.com/rs/zerolog"
-	"golang.org/x/sync/semaphore"
 
 	"github.com/mqgateway/mqgateway/broker"
 )
@@ -61,8 +60,8 @@ type Server struct {
 	mux     http.ServeMux
 	methods map[string][]string // by path pattern; fixed before the first request
 
-	requests *semaphore.Weighted
-	buffered *semaphore.Weighted // bytes of request bodies
+	requests quota
+	buffered quota // bytes of request bodies
 	leases   *leases
 
 	life context.Context // ends when Close begins
@@ -80,8 +79,8 @@ func New(b *broker.Broker, c Config) *Server {
 	s := &Server{
 		broker: b, limits: limits, hosts: c.Hosts, log: c.Log,
 		methods:  map[string][]string{},
-		requests: semaphore.NewWeighted(int64(limits.Requests)),
-		buffered: semaphore.NewWeighted(limits.Buffered),
+		requests: quota{limit: int64(limits.Requests)},
+		buffered: quota{limit: limits.Buffered},
 	}
 	s.life, s.end = context.WithCancel(context.Background())
 	s.leases = newLeases(limits, s.expire)
@@ -131,11 +130,11 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		s.refuse(w, r, err)
 		return
 	}
-	if !s.requests.TryAcquire(1) {
+	if !s.requests.take(1) {
 		s.refuse(w, r, full.errorf("%d requests are in progress, which is the limit", s.limits.Requests))
 		return
 	}
-	defer s.requests.Release(1)
+	defer s.requests.give(1)
 	s.mux.ServeHTTP(w, withNameEscaped(r))
 }
 
