@@ -1,10 +1,10 @@
 package httpapi
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/base64"
 	"encoding/json"
+	"mime"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -243,8 +243,15 @@ func (d *draft) message() (*jms.Message, error) {
 	if err != nil {
 		return nil, invalid.errorf("%w", err)
 	}
-	if d.isText && !bytes.Equal(m.Body, d.body) {
+	if d.isText && m.BodyKind() == jms.KindBytes && namesOtherCharset(m.ContentType) {
 		return nil, invalid.errorf("body is Unicode text, but content-type names another charset: leave that out, or use body_base64")
 	}
 	return m, nil
+}
+
+// namesOtherCharset reports whether a content type would mislabel UTF-8.
+func namesOtherCharset(contentType string) bool {
+	_, parameters, _ := mime.ParseMediaType(contentType) // what cannot be read names no charset
+	charset := headers.Fold(parameters["charset"])
+	return charset != "" && charset != "utf8"
 }

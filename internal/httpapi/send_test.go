@@ -31,7 +31,7 @@ func TestContentType(t *testing.T) {
 		{"content-type=text/plain;charset=utf-8", "image/png", "x", "text/plain;charset=utf-8", "x", ""},
 		{"", "application/json", lookalike, "application/json", lookalike, ""},
 		{"", "application/octet-stream", "ascii", "application/octet-stream", "", "ascii"},
-		{"", "text/plain; charset=iso-8859-1", "\xe9", "text/plain; charset=utf-8", "é", ""},
+		{"", "text/plain; charset=iso-8859-1", "\xe9", "text/plain; charset=iso-8859-1", "", "\xe9"},
 		{"", "", "", "", "", ""},
 	} {
 		g.ok(g.post(orders+"/messages?"+tc.query, tc.body, "Content-Type: "+tc.header))

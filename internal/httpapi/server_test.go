@@ -36,7 +36,7 @@ func TestMistakes(t *testing.T) {
 		{send + "?a=%ff", "", "", invalid, "UTF-8"},
 		{send + "?a=" + strings.Repeat("x", 100), "", "", tooLarge, "100 bytes"},
 		{send, strings.Repeat("x", 1001), "", tooLarge, "1000 bytes"},
-		{send, "\xff", "Content-Type: text/plain", invalid, "UTF-8"},
+		{send + "?body-kind=text", "\xff", "", invalid, "UTF-8"},
 		{send, "x", "Content-Encoding: gzip", unsupported, "gzip"},
 		{send + "?priority=1", "{}", asEnvelope, invalid, "complete message"},
 		{send, `{"headers":{"producer":"billing"}}`, asEnvelope, invalid, "complete message"},
