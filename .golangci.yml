@@ -108,11 +108,23 @@ linters:
             - github.com/mqgateway/mqgateway/rfh2
             - github.com/mqgateway/mqgateway/internal/engine
             - github.com/mqgateway/mqgateway/internal/selector
+        bus:
+          list-mode: lax
+          files: ["**/internal/bus/**", "!$test"]
+          deny: *module
+          allow:
+            - github.com/mqgateway/mqgateway/transportmap
+            - github.com/mqgateway/mqgateway/jms
+            - github.com/mqgateway/mqgateway/mqmd
+            - github.com/mqgateway/mqgateway/internal/dispatch
+            - github.com/mqgateway/mqgateway/internal/engine
+            - github.com/mqgateway/mqgateway/internal/store
         broker:
           list-mode: lax
           files: ["**/broker/**", "!$test"]
           deny: *module
           allow:
+            - github.com/mqgateway/mqgateway/internal/bus
             - github.com/mqgateway/mqgateway/transportmap
             - github.com/mqgateway/mqgateway/jms
             - github.com/mqgateway/mqgateway/mqmd
@@ -143,6 +155,7 @@ linters:
           files: ["**/bridge/**", "!$test"]
           deny: *module
           allow:
+            - github.com/mqgateway/mqgateway/internal/bus
             - github.com/mqgateway/mqgateway/broker
             - github.com/mqgateway/mqgateway/transportmap
             - github.com/mqgateway/mqgateway/jms

@@ -17,6 +17,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/mqgateway/mqgateway/broker"
+	"github.com/mqgateway/mqgateway/internal/bus"
 	"github.com/mqgateway/mqgateway/internal/dispatch"
 	"github.com/mqgateway/mqgateway/transportmap"
 )
@@ -33,6 +34,7 @@ var (
 
 // A Bridge runs the links of one broker. Its methods may be called from any goroutine.
 type Bridge struct {
+	bus   *bus.Bus
 	core  *dispatch.Dispatcher
 	log   zerolog.Logger
 	links atomic.Pointer[[]*link] // by name
@@ -44,7 +46,11 @@ type Bridge struct {
 // New checks the links against the broker's settings, and connects to nothing. It refuses with
 // [ErrInDoubt] if the broker's store has a batch in doubt that these links could not settle.
 func New(b *broker.Broker, links []Link, log zerolog.Logger) (*Bridge, error) {
-	br := &Bridge{core: (*dispatch.Dispatcher)(b), log: log}
+	first, err := (*bus.Bus)(b).Directory().Hosted(context.Background(), dispatch.First)
+	if err != nil {
+		return nil, err
+	}
+	br := &Bridge{bus: (*bus.Bus)(b), core: first.Dispatcher(), log: log}
 	br.links.Store(new([]*link))
 	if err := br.Reconfigure(br.core.Table(), links); err != nil {
 		return nil, err
@@ -112,7 +118,9 @@ func (b *Bridge) Reconfigure(table *transportmap.Table, links []Link) error {
 		return err
 	}
 	if table != b.core.Table() {
-		b.core.SetTable(table)
+		if err := b.bus.Reconfigure(table); err != nil {
+			return err
+		}
 	}
 	b.links.Store(&next)
 	return nil

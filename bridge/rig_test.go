@@ -16,10 +16,12 @@ import (
 
 	"github.com/mqgateway/mqgateway/bridge"
 	"github.com/mqgateway/mqgateway/broker"
+	"github.com/mqgateway/mqgateway/internal/bus"
 	"github.com/mqgateway/mqgateway/internal/dispatch"
 	"github.com/mqgateway/mqgateway/internal/driver"
 	"github.com/mqgateway/mqgateway/internal/driver/sim"
 	"github.com/mqgateway/mqgateway/internal/engine"
+	"github.com/mqgateway/mqgateway/internal/store"
 	"github.com/mqgateway/mqgateway/internal/store/storetest"
 	"github.com/mqgateway/mqgateway/internal/testenv"
 	"github.com/mqgateway/mqgateway/jms"
@@ -120,9 +122,9 @@ func (r *rig) open() *rig {
 		})
 	}
 	if r.broker == nil {
-		d, err := dispatch.Open(r.ctx, dispatch.Config{
-			Engine: engine.Config{Store: r.store, Log: zerolog.New(&r.log), Now: r.clock.now}, Table: r.table(),
-		})
+		d, err := bus.Open(r.ctx, dispatch.Config{
+			Engine: engine.Config{Log: zerolog.New(&r.log), Now: r.clock.now}, Table: r.table(),
+		}, []store.Opener{r.store}, nil)
 		r.must(err)
 		r.broker = (*broker.Broker)(d)
 	}

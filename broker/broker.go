@@ -11,10 +11,10 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"github.com/mqgateway/mqgateway/internal/bus"
 	"github.com/mqgateway/mqgateway/internal/dispatch"
 	"github.com/mqgateway/mqgateway/internal/engine"
 	"github.com/mqgateway/mqgateway/internal/store"
-	"github.com/mqgateway/mqgateway/jms"
 	"github.com/mqgateway/mqgateway/transportmap"
 )
 
@@ -55,9 +55,9 @@ type Limits struct {
 }
 
 // A Broker holds queues. Its methods may be called from any goroutine.
-type Broker dispatch.Dispatcher
+type Broker bus.Bus
 
-func (b *Broker) core() *dispatch.Dispatcher { return (*dispatch.Dispatcher)(b) }
+func (b *Broker) core() *bus.Bus { return (*bus.Bus)(b) }
 
 // Open opens the data folder and recovers its messages. ctx bounds only that.
 func Open(ctx context.Context, c Config) (*Broker, error) {
@@ -68,52 +68,30 @@ func Open(ctx context.Context, c Config) (*Broker, error) {
 	if err != nil {
 		return nil, err
 	}
-	d, err := dispatch.Open(ctx, dispatch.Config{
-		Engine: engine.Config{Store: s, Log: c.Log, Memory: c.Limits.Memory},
-		Table:  c.Table, DedupeWindow: c.Limits.DedupeWindow, Closer: s,
-	})
-	if err != nil {
-		return nil, errors.Join(err, s.Close())
+	settings := dispatch.Config{
+		Engine: engine.Config{Log: c.Log, Memory: c.Limits.Memory}, Table: c.Table, DedupeWindow: c.Limits.DedupeWindow,
 	}
-	return (*Broker)(d), nil
+	b, err := bus.Open(ctx, settings, []store.Opener{s}, s)
+	return (*Broker)(b), err
 }
 
 // Close writes every persistent message to disk and stops the broker. Outstanding deliveries come
 // again after the next Open.
-func (b *Broker) Close() error { return b.core().Close() }
+func (b *Broker) Close() error { return b.core().Directory().Close() }
 
 // Ready returns nil while sends are accepted, and otherwise why they are not.
-func (b *Broker) Ready() error { return b.core().Engine().Err() }
+func (b *Broker) Ready() error { return b.core().Directory().Err() }
 
 // Done is closed once the broker has stopped for good, because it was closed or its store is
 // damaged. [Broker.Ready] says which.
-func (b *Broker) Done() <-chan struct{} { return b.core().Engine().Done() }
+func (b *Broker) Done() <-chan struct{} { return b.core().Directory().Done() }
 
 // Reconfigure puts new settings in force at once. Stored messages stay as they were settled, and a
-// queue that the table lacks keeps its messages.
+// queue that the table lacks keeps its messages. It refuses settings that need a restart: another
+// number of engines, or another place for a queue.
 func (b *Broker) Reconfigure(t *transportmap.Table) error {
 	if t == nil {
 		return errors.New("a broker needs a Table")
 	}
-	b.core().SetTable(t)
-	return nil
-}
-
-// QueueStatus describes a local queue, or what waits here for a foreign destination.
-type QueueStatus struct {
-	Address           jms.Address
-	Depth             int   // messages, unacknowledged ones included
-	Bytes             int64 // as they are stored
-	Shed              int64 // best-effort messages dropped for want of room, since Open
-	DroppedProperties int64 // properties left out because RFH2 is off, since Open
-	Unconfigured      bool  // it holds messages, but the settings no longer have it
-}
-
-// Queues describes every local queue, and every foreign destination with something to tell, by name.
-func (b *Broker) Queues() []QueueStatus {
-	var list []QueueStatus
-	for _, q := range b.core().Queues() {
-		list = append(list, QueueStatus(q))
-	}
-	return list
+	return b.core().Reconfigure(t)
 }

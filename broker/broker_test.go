@@ -153,7 +153,9 @@ func TestPoisonNeitherSpinsNorBlocks(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		b := newBus(t, options(transportmap.Options{
 			MaxFailedDeliveries: jms.Some(3), RedeliveryDelay: jms.Some(time.Second), ExceptionDestination: "failed",
-		}), func(s *transportmap.Settings) { s.Queues["failed"] = options(transportmap.Options{MaxDepth: jms.Some(1)}) })
+		}), func(s *transportmap.Settings) {
+			s.Queues["failed"] = options(transportmap.Options{MaxDepth: jms.Some(1)})
+		})
 		failed := jms.Address{Name: "failed"}
 		b.send(failed, text("in the way"))
 		id := b.send(orders, jms.Message{
@@ -304,7 +306,7 @@ func TestATemporaryQueueEnds(t *testing.T) {
 				t.Errorf("got %v", err)
 			}
 		}
-		if c.Close(); b.status(q.Address()) != (broker.QueueStatus{}) || len(b.disk.Records()) != 0 {
+		if c.Close(); !b.status(q.Address()).Address.IsZero() || len(b.disk.Records()) != 0 {
 			t.Errorf("left %+v and %d records", b.status(q.Address()), len(b.disk.Records()))
 		}
 	})

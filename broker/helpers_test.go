@@ -8,8 +8,10 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/mqgateway/mqgateway/broker"
+	core "github.com/mqgateway/mqgateway/internal/bus"
 	"github.com/mqgateway/mqgateway/internal/dispatch"
 	"github.com/mqgateway/mqgateway/internal/engine"
+	"github.com/mqgateway/mqgateway/internal/store"
 	"github.com/mqgateway/mqgateway/internal/store/storetest"
 	"github.com/mqgateway/mqgateway/internal/testenv"
 	"github.com/mqgateway/mqgateway/jms"
@@ -32,6 +34,7 @@ type bus struct {
 	*broker.Broker
 	t        *testing.T
 	disk     *storetest.Memory
+	others   []*storetest.Memory // the logs of the engines after the first
 	settings transportmap.Settings
 }
 
@@ -42,6 +45,9 @@ func newBus(t *testing.T, q transportmap.Queue, changes ...func(*transportmap.Se
 	}}
 	for _, change := range changes {
 		change(&b.settings)
+	}
+	for range b.settings.Engines - 1 {
+		b.others = append(b.others, new(storetest.Memory))
 	}
 	b.start()
 	t.Cleanup(func() { _ = b.Close() })
@@ -58,16 +64,25 @@ func (b *bus) table() *transportmap.Table {
 }
 
 func (b *bus) start() {
-	d, err := dispatch.Open(b.t.Context(), dispatch.Config{Engine: engine.Config{Store: b.disk, Memory: 1 << 20}, Table: b.table()})
+	logs := []store.Opener{b.disk}
+	for _, disk := range b.others {
+		logs = append(logs, disk)
+	}
+	d, err := core.Open(b.t.Context(), dispatch.Config{Engine: engine.Config{Memory: int64(len(logs)) << 20}, Table: b.table()}, logs, nil)
 	b.check(err)
 	b.Broker = (*broker.Broker)(d)
 }
 
 func (b *bus) crash() {
-	b.disk.FailOpens(storetest.ErrCrashed)
-	b.disk.Crash()
+	disks := append([]*storetest.Memory{b.disk}, b.others...)
+	for _, disk := range disks {
+		disk.FailOpens(storetest.ErrCrashed)
+		disk.Crash()
+	}
 	_ = b.Close()
-	b.disk.FailOpens(nil)
+	for _, disk := range disks {
+		disk.FailOpens(nil)
+	}
 	b.start()
 }
 

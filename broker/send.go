@@ -26,7 +26,7 @@ func (b *Broker) Send(ctx context.Context, to jms.Address, m *jms.Message, opts 
 	if err := r.Wait(ctx); err != nil {
 		return mqmd.ID{}, err
 	}
-	return *r.ids[0], nil
+	return r.ids[0], nil
 }
 
 // Request sends a message whose ReplyTo is a new temporary queue, and returns the first answer that
@@ -73,7 +73,7 @@ type TemporaryQueue struct {
 
 // TemporaryQueue makes a temporary queue.
 func (b *Broker) TemporaryQueue() (*TemporaryQueue, error) {
-	a, remove, err := b.core().NewTemporary()
+	a, remove, err := b.core().Temporary(context.Background())
 	if err != nil {
 		return nil, err
 	}

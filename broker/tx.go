@@ -3,6 +3,7 @@ package broker
 import (
 	"context"
 
+	"github.com/mqgateway/mqgateway/internal/bus"
 	"github.com/mqgateway/mqgateway/internal/dispatch"
 	"github.com/mqgateway/mqgateway/internal/engine"
 	"github.com/mqgateway/mqgateway/jms"
@@ -12,13 +13,15 @@ import (
 // A Tx gathers sends and acknowledgements that take effect together or not at all. It has one
 // owner, who must end it with Commit, Submit or Rollback. It is then empty, and can be used again.
 type Tx struct {
-	core    *dispatch.Tx
-	ids     []*mqmd.ID
-	settled []*Delivery
+	broker *Broker
+	core   bus.Tx
 }
 
 // Begin starts a transaction.
-func (b *Broker) Begin() *Tx { return &Tx{core: b.core().Begin()} }
+//
+// With several engines, its deliveries must come from one. Its sends may be for any, but one for
+// another engine is confirmed when it is safely on its way, and waits there if its queue is full.
+func (b *Broker) Begin() *Tx { return &Tx{b, b.core().Begin()} }
 
 // Send adds a send, which is settled against the settings now. After an error the transaction is
 // as it was. Whether there is room shows only at the commit.
@@ -27,24 +30,19 @@ func (tx *Tx) Send(to jms.Address, m *jms.Message, opts ...SendOption) error {
 	for _, opt := range opts {
 		opt(&o)
 	}
-	id, err := tx.core.Send(to, m, o.producer)
-	if err == nil {
-		tx.ids = append(tx.ids, id)
+	b := tx.broker.core()
+	s, err := dispatch.Seal(b.Table(), to, m, o.producer, b.Now())
+	if err != nil {
+		return err
 	}
-	return err
+	return tx.core.Send(s)
 }
 
 // Ack adds an acknowledgement: see [Delivery.Ack].
-func (tx *Tx) Ack(d *Delivery) {
-	tx.core.Ack(d.held)
-	tx.settled = append(tx.settled, d)
-}
+func (tx *Tx) Ack(d *Delivery) { tx.core.Settle(d.core, bus.Ack) }
 
 // Nack adds a rejection: see [Delivery.Nack].
-func (tx *Tx) Nack(d *Delivery) {
-	tx.core.Nack(d.held)
-	tx.settled = append(tx.settled, d)
-}
+func (tx *Tx) Nack(d *Delivery) { tx.core.Settle(d.core, bus.Nack) }
 
 // Commit applies the transaction and waits until it is as safe as its messages ask. If it is
 // refused, its deliveries are still outstanding.
@@ -56,36 +54,32 @@ func (tx *Tx) Commit(ctx context.Context) error { return tx.submit(ctx).Wait(ctx
 func (tx *Tx) Submit() Receipt { return tx.submit(context.Background()) }
 
 func (tx *Tx) submit(ctx context.Context) Receipt {
-	r := Receipt{ids: tx.ids}
-	if r.commit, r.err = tx.core.Submit(ctx); r.err == nil {
-		for _, d := range tx.settled {
-			d.consumer.forget(d)
-		}
-	}
-	tx.ids, tx.settled = nil, nil
-	return r
+	commit, ids, err := tx.core.Submit(ctx)
+	return Receipt{commit, ids, err}
 }
 
 // Rollback forgets the transaction. Its deliveries are still outstanding.
-func (tx *Tx) Rollback() {
-	tx.core.Rollback()
-	tx.ids, tx.settled = nil, nil
-}
+func (tx *Tx) Rollback() { tx.core.Rollback() }
 
 // A Receipt is the outcome of a transaction that has been submitted.
 type Receipt struct {
-	commit engine.Commit
+	commit bus.Commit // nil if there is nothing to wait for
+	ids    []mqmd.ID
 	err    error
-	ids    []*mqmd.ID
 }
 
 // Done is closed when [Receipt.Wait] would not wait.
-func (r Receipt) Done() <-chan struct{} { return r.commit.Done() }
+func (r Receipt) Done() <-chan struct{} {
+	if r.commit == nil {
+		return engine.Commit{}.Done()
+	}
+	return r.commit.Done()
+}
 
 // Wait returns the outcome. If ctx ends first, the transaction goes on, and the error is
 // [ErrOutcomeUnknown].
 func (r Receipt) Wait(ctx context.Context) error {
-	if r.err != nil {
+	if r.commit == nil {
 		return r.err
 	}
 	return r.commit.Wait(ctx)
@@ -93,10 +87,4 @@ func (r Receipt) Wait(ctx context.Context) error {
 
 // IDs returns the ids of the transaction's sends, in order. A send that repeats a DedupeID has the
 // id of the first.
-func (r Receipt) IDs() []mqmd.ID {
-	ids := make([]mqmd.ID, len(r.ids))
-	for i, id := range r.ids {
-		ids[i] = *id
-	}
-	return ids
-}
+func (r Receipt) IDs() []mqmd.ID { return r.ids }

@@ -17,6 +17,7 @@ func Compile(s Settings) (*Table, error) {
 	c := &compiler{settings: s, broken: map[string]bool{}, table: &Table{
 		locals: map[string]*target{}, buses: map[string]*bus{}, producers: map[string]*profile{},
 	}}
+	c.compileEngines()
 	c.compileMaps()
 	c.compileBuses()
 	c.compileLocals()
@@ -183,8 +184,10 @@ func (c *compiler) compileQueue(name string, q Queue) {
 	path := Path{"queues", name}
 	c.checkName(path, name)
 	own := c.level("queue "+name, path, q.Options)
+	c.checkPlacement(path, q)
 	if q.MQQueuePoint == "" {
-		c.table.locals[name] = c.target(Destination{Address: jms.Address{Name: name}, Transactional: q.Transactional}, nil, []string{name}, own)
+		d := Destination{Address: jms.Address{Name: name}, Transactional: q.Transactional, Engine: q.Engine, Partitioned: q.Partitioned}
+		c.table.locals[name] = c.target(d, nil, []string{name}, own)
 		c.table.queues = append(c.table.queues, name)
 		return
 	}

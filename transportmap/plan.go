@@ -46,6 +46,8 @@ type Destination struct {
 	Address       jms.Address // a local queue or a foreign address; never with a Route
 	QueuePoint    bool        // Address is an MQ queue that stands for a local one, and is acted on directly
 	Transactional bool
+	Engine        int    // the engine that holds the queue, from 1; 0 means 1
+	Partitioned   bool   // every engine holds some of it
 	Stream        string // the JetStream stream, on a NATS bus
 	Body          jms.BodyMode
 

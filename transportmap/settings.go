@@ -16,6 +16,7 @@ type Settings struct {
 	Buses     map[string]Bus // foreign_buses
 	Maps      []Map          // transport_maps; the first that matches applies
 	Producers map[string]Producer
+	Engines   int // how many messaging engines hold the queues; 0 means 1
 
 	// Locate, if set, says where the setting at a path was written, for problems and
 	// explanations. For a path that was not written it gives the nearest parent that was.
@@ -50,6 +51,8 @@ type Queue struct {
 	Options
 	Transactional bool   // deliver in commit order, whatever the priority
 	MQQueuePoint  string // the MQ queue, QUEUE@BUS, that holds this queue's messages
+	Engine        int    // the engine that holds them, from 1; 0 means 1
+	Partitioned   bool   // every engine holds some
 }
 
 // Alias is another name for a destination, with settings that override the target's.

@@ -19,6 +19,7 @@ type Table struct {
 	maps      []*transportMap
 	producers map[string]*profile
 
+	engines    int
 	queues     []string
 	localNames []string
 	warnings   []Problem

@@ -8,9 +8,8 @@ package dispatch
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -27,7 +26,7 @@ type Config struct {
 	Engine       engine.Config
 	Table        *transportmap.Table
 	DedupeWindow time.Duration // default 10 minutes
-	Closer       io.Closer     // if set, closed after the engine
+	ID           EngineID      // default 1
 }
 
 // A Dispatcher is one engine and the settings that govern it.
@@ -38,8 +37,8 @@ type Dispatcher struct {
 	table        atomic.Pointer[transportmap.Table]
 	dedupeWindow time.Duration
 
-	staged      atomic.Int64 // bytes in transactions that are still open
-	stagedLimit int64
+	id          EngineID
+	turn        atomic.Uint64 // spreads messages over the points of partitioned queues
 	temporaries temporaries
 	shed        counters
 	dropped     counters // properties that had no RFH2 to travel in
@@ -58,7 +57,7 @@ func Open(ctx context.Context, c Config) (*Dispatcher, error) {
 		log:          c.Engine.Log,
 		alarms:       c.Engine.Log.Sample(&zerolog.BurstSampler{Burst: 10, Period: 10 * time.Second}),
 		dedupeWindow: cmp.Or(c.DedupeWindow, 10*time.Minute),
-		stagedLimit:  cmp.Or(c.Engine.Memory, engine.DefaultMemory),
+		id:           cmp.Or(c.ID, First),
 	}
 	d.SetTable(c.Table)
 
@@ -69,9 +68,6 @@ func Open(ctx context.Context, c Config) (*Dispatcher, error) {
 		stop()
 		err := e.Close()
 		reaper.Wait()
-		if c.Closer != nil {
-			err = errors.Join(err, c.Closer.Close())
-		}
 		return err
 	})
 	return d, nil
@@ -79,6 +75,9 @@ func Open(ctx context.Context, c Config) (*Dispatcher, error) {
 
 // Close syncs what has been accepted and stops the engine.
 func (d *Dispatcher) Close() error { return d.close() }
+
+// ID returns the number of the engine.
+func (d *Dispatcher) ID() EngineID { return d.id }
 
 // Engine returns the engine, for state that a link keeps there.
 func (d *Dispatcher) Engine() *engine.Engine { return d.engine }
@@ -107,7 +106,10 @@ func QueueOf(a jms.Address) engine.QueueID {
 
 // AddressOf is the inverse of [QueueOf].
 func AddressOf(id engine.QueueID) jms.Address {
-	if id.Group != "" {
+	if isOutbox(id) {
+		id.Group = ""
+	}
+	if strings.Contains(id.String(), "@") {
 		if a, err := jms.ParseAddress(id.String()); err == nil {
 			return a
 		}
@@ -122,7 +124,7 @@ func (d *Dispatcher) settings(a jms.Address) transportmap.Destination {
 	dest, err := t.Lookup(a)
 	if err != nil || dest.Address != a {
 		dest, _ = t.Lookup(systemExceptions)
-		dest.Address, dest.ExceptionDestination = a, systemExceptions
+		dest.Address, dest.ExceptionDestination, dest.Engine, dest.Partitioned = a, systemExceptions, 0, false
 	}
 	return dest
 }

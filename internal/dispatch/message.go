@@ -13,6 +13,8 @@ import (
 type Message struct {
 	*jms.Message
 	Returns transportmap.Returns
+	// Passing marks a message in an outbox whose arrival is still to come, with all that it causes.
+	Passing bool
 }
 
 func encode(m *Message) []byte {
@@ -80,6 +82,7 @@ func (c *codec) message(m *Message) {
 	if c.field(31, m.Returns != transportmap.Returns{}) {
 		c.returns(&m.Returns)
 	}
+	c.flag(32, &m.Passing)
 	c.end()
 }
 

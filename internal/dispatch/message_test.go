@@ -61,6 +61,7 @@ func randomMessage(seed uint64) Message {
 	m, r := Message{Message: new(jms.Message)}, rand.New(rand.NewPCG(seed, 0))
 	fill(reflect.ValueOf(m.Message).Elem(), r, seed > 0)
 	fill(reflect.ValueOf(&m.Returns).Elem(), r, seed > 0)
+	m.Passing = seed%2 == 0
 	m.DeliveryCount = 0 // the engine keeps that
 	return m
 }

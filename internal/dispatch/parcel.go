@@ -15,12 +15,13 @@ type parcel struct {
 	plan    transportmap.Plan
 	queue   engine.QueueID
 	message engine.Message
+	engine  EngineID // where it belongs, or anywhere
 }
 
 func pack(p transportmap.Plan) *parcel {
 	m := p.Message
-	pc := &parcel{plan: p, queue: QueueOf(p.Address), message: engine.Message{
-		Payload:    encode(&Message{m, p.Returns}),
+	pc := &parcel{plan: p, engine: Home(p.Destination), queue: QueueOf(p.Address), message: engine.Message{
+		Payload:    encode(&Message{Message: m, Returns: p.Returns}),
 		Durability: durability(m.Reliability, p.Address),
 		Expires:    m.Expiration,
 	}}
@@ -33,6 +34,10 @@ func pack(p transportmap.Plan) *parcel {
 		pc.message.Expires = ArrivalDeadline(m)
 	}
 	return pc
+}
+
+func (pc *parcel) stored() *Message {
+	return &Message{Message: pc.plan.Message, Returns: pc.plan.Returns}
 }
 
 // ArrivalDeadline returns when a message expires if it has not reached its queue. Zero is never.
@@ -64,7 +69,10 @@ const (
 )
 
 func (d *Dispatcher) put(tx *engine.Tx, pc *parcel, r room) error {
-	if pc.plan.Address.IsTemporary() {
+	queue, m := pc.queue, pc.message
+	if to := d.place(pc.engine); to != d.id {
+		queue, m.Correlation = outbox(to, pc.plan.Address), ""
+	} else if pc.plan.Address.IsTemporary() {
 		// Checked under the engine's lock, so that no put can follow the queue's deletion.
 		if _, err := d.temporaries.life(pc.plan.Address); err != nil {
 			return err
@@ -74,7 +82,7 @@ func (d *Dispatcher) put(tx *engine.Tx, pc *parcel, r room) error {
 	if r != regardless {
 		limits.Depth, limits.Bytes = pc.plan.MaxDepth, pc.plan.MaxBytes
 	}
-	return tx.Put(pc.queue, pc.message, limits)
+	return tx.Put(queue, m, limits)
 }
 
 // keep packs a copy of m for the journal or an exception destination, where no map applies, it
@@ -97,8 +105,7 @@ func (d *Dispatcher) keep(m *jms.Message, on, from jms.Address, reason string) *
 }
 
 // plan settles a send. It refuses now, while there is a sender to tell, what could never be put.
-func (d *Dispatcher) plan(s transportmap.Send) (transportmap.Plan, error) {
-	t := d.Table()
+func plan(t *transportmap.Table, s transportmap.Send) (transportmap.Plan, error) {
 	p, err := t.Resolve(s)
 	if err != nil {
 		return p, err

@@ -10,6 +10,7 @@ import (
 	"github.com/mqgateway/mqgateway/internal/engine"
 	"github.com/mqgateway/mqgateway/internal/selector"
 	"github.com/mqgateway/mqgateway/jms"
+	"github.com/mqgateway/mqgateway/transportmap"
 )
 
 // A Reader takes or browses the messages of one queue that match a selector. What it returns
@@ -22,25 +23,37 @@ type Reader struct {
 	life     context.Context // of a temporary queue; otherwise nil
 }
 
-// Reader returns a reader for an application, on a local queue or an alias of one. A queue that
+// Reader returns a reader for an application on a destination that [Source] gave. A queue that
 // has left the configuration can be read until it is empty.
 func (d *Dispatcher) Reader(from jms.Address, selection string) (*Reader, error) {
-	from.Route = ""
-	dest, err := d.Table().Lookup(from)
-	switch {
-	case err != nil && from.Bus == "" && d.holdsMessages(QueueOf(from)):
-		dest.Address = from
-	case err != nil:
+	if _, err := d.Table().Lookup(from); err != nil && !d.holdsMessages(QueueOf(from)) {
 		return nil, err
-	case dest.Address.Bus != "":
-		return nil, refused("%s is on a foreign bus: bring its messages to a local queue with an inbound rule, "+
-			"or name it as a queue's mq_queue_point", dest.Address)
 	}
-	r, err := d.QueueReader(QueueOf(dest.Address), selection)
-	if err == nil && dest.Address.IsTemporary() {
-		r.life, err = d.temporaries.life(dest.Address)
+	r, err := d.QueueReader(QueueOf(from), selection)
+	if err == nil && from.IsTemporary() {
+		r.life, err = d.temporaries.life(from)
 	}
 	return r, err
+}
+
+// Source returns the queue that a name for receiving leads to: a local one or, if outbound, the one
+// that waits here for a foreign destination.
+func Source(t *transportmap.Table, from jms.Address, outbound bool) (transportmap.Destination, error) {
+	from.Route = ""
+	dest, err := t.Lookup(from)
+	if err != nil {
+		dest = transportmap.Destination{Address: from} // it may still hold messages
+	}
+	switch foreign := dest.Address.Bus != "" && !dest.QueuePoint; {
+	case foreign == outbound:
+		return dest, nil
+	case err != nil:
+		return dest, err
+	case outbound:
+		return dest, refused("%s is not a foreign destination, so nothing is outbound for it", from)
+	}
+	return dest, refused("%s is on a foreign bus: bring its messages to a local queue with an inbound rule, "+
+		"or name it as a queue's mq_queue_point", dest.Address)
 }
 
 func (d *Dispatcher) holdsMessages(id engine.QueueID) bool {
@@ -92,7 +105,7 @@ func (r *Reader) held(taken []engine.Held, err error) ([]*Held, error) {
 	held := make([]*Held, len(taken))
 	for i, t := range taken {
 		m, unreadable := unpack(t.Stored)
-		held[i], err = &Held{Message: m, hold: t.Hold, queue: t.Queue, failures: t.Failures}, cmp.Or(err, unreadable)
+		held[i], err = &Held{Message: m, hold: t.Hold, queue: t.Queue, payload: t.Payload, failures: t.Failures}, cmp.Or(err, unreadable)
 	}
 	if err != nil {
 		r.d.Release(held...)

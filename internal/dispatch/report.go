@@ -20,7 +20,7 @@ func (d *Dispatcher) report(m *Message, kind mqmd.ReportKind, feedback mqmd.Feed
 	r.Timestamp = d.engine.Now()
 	r = d.stamped(r)
 
-	p, err := d.plan(transportmap.Send{To: to, Message: r, Now: r.Timestamp, Forwarded: true})
+	p, err := plan(d.Table(), transportmap.Send{To: to, Message: r, Now: r.Timestamp, Forwarded: true})
 	var pc *parcel
 	if err == nil {
 		pc = pack(p)

@@ -9,25 +9,12 @@ import (
 	"github.com/mqgateway/mqgateway/transportmap"
 )
 
-// Send adds an application's message, and leaves m as it is. After an error the transaction is as
-// it was. The id is final once the transaction is submitted: a repeat gets that of the first send.
-func (tx *Tx) Send(to jms.Address, m *jms.Message, producer string) (*mqmd.ID, error) {
-	sent := *m
-	sent.ID, sent.Timestamp = jms.NewID(), tx.d.engine.Now()
-	sent.Source, sent.DeliveryCount = "", 0
-	p, err := tx.d.plan(transportmap.Send{To: to, Message: &sent, Producer: producer, Now: sent.Timestamp})
-	if err != nil {
-		return nil, err
-	}
-	if p.QueuePoint {
-		return nil, refused("%s is an MQ queue point, and no link serves it", to)
-	}
-	a := tx.arrival(p)
-	if err := tx.stage(len(a.parcel.message.Payload)); err != nil {
-		return nil, err
-	}
+// Send adds an application's message. The id is final once the transaction is submitted: a repeat
+// gets that of the first send.
+func (tx *Tx) Send(s *Sealed) *mqmd.ID {
+	a := tx.arrival(s.parcel)
 	tx.Do(a.accept)
-	return &a.id, nil
+	return &a.id
 }
 
 // Forward adds a message that came over a link. There is nobody to refuse, so one that cannot go
@@ -36,16 +23,24 @@ func (tx *Tx) Send(to jms.Address, m *jms.Message, producer string) (*mqmd.ID, e
 func (tx *Tx) Forward(to jms.Address, m *jms.Message) {
 	d := tx.d
 	m = d.stamped(m)
-	p, err := d.plan(transportmap.Send{To: to, Message: m, Now: d.engine.Now(), Forwarded: true})
+	p, err := plan(d.Table(), transportmap.Send{To: to, Message: m, Now: d.engine.Now(), Forwarded: true})
 	if err != nil {
 		tx.Reject(to, m, causeOf(err))
 		return
 	}
-	a := tx.arrival(p)
+	pc := pack(p)
+	if pc.engine == anywhere {
+		pc.engine = d.spread(m.DedupeID)
+	}
+	tx.forward(pc)
+}
+
+func (tx *Tx) forward(pc *parcel) {
+	a, p := tx.arrival(pc), &pc.plan
 	tx.Do(func(etx *engine.Tx) error {
 		err := a.accept(etx)
 		if errors.Is(err, transportmap.ErrUnknownDestination) || errors.Is(err, transportmap.ErrRefused) {
-			return tx.undeliverable(&Message{m, p.Returns}, p.Address, causeOf(err), withinLimits)(etx)
+			return tx.undeliverable(pc.stored(), p.Address, causeOf(err), withinLimits)(etx)
 		}
 		return err
 	})
@@ -61,7 +56,7 @@ func (tx *Tx) Reject(at jms.Address, m *jms.Message, c Cause) {
 			returns.Reports[mqmd.Exception] = m.ReplyTo
 		}
 	}
-	tx.Do(tx.undeliverable(&Message{m, returns}, at, c, withinLimits))
+	tx.Do(tx.undeliverable(&Message{Message: m, Returns: returns}, at, c, withinLimits))
 }
 
 // stamped returns m, or a copy if it lacks an id or a timestamp.
@@ -87,16 +82,22 @@ type arrival struct {
 	journal *parcel // nil unless asked for
 	coa     step    // nil unless it is ours to make
 	claim   *claim  // nil unless its answers come back over a link
+	passing bool    // it is bound for another engine, where all that happens
 }
 
-func (tx *Tx) arrival(p transportmap.Plan) *arrival {
-	a := &arrival{tx: tx, id: p.Message.ID, parcel: pack(p)}
-	a.claim = newClaim(&Message{p.Message, p.Returns}, p.Destination)
+func (tx *Tx) arrival(pc *parcel) *arrival {
+	p := &pc.plan
+	a := &arrival{tx: tx, id: p.Message.ID, parcel: pc}
+	if to := tx.d.place(pc.engine); to != tx.d.id {
+		a.parcel, a.passing = pc.passingTo(to), true
+		return a
+	}
+	a.claim = newClaim(pc.stored(), p.Destination)
 	if p.Message.Journal && p.Address != systemJournal {
 		a.journal = tx.d.keep(p.Message, systemJournal, p.Address, "")
 	}
 	if p.Address.Bus == "" {
-		a.coa = tx.d.report(&Message{p.Message, p.Returns}, mqmd.COA, mqmd.FeedbackCOA)
+		a.coa = tx.d.report(pc.stored(), mqmd.COA, mqmd.FeedbackCOA)
 	}
 	return a
 }
@@ -106,6 +107,9 @@ func (tx *Tx) arrival(p transportmap.Plan) *arrival {
 func (a *arrival) accept(etx *engine.Tx) error {
 	d, p := a.tx.d, &a.parcel.plan
 	m := p.Message
+	if a.passing {
+		return d.put(etx, a.parcel, withinLimits)
+	}
 	if m.DedupeID != "" {
 		if first, repeated := etx.Get(dedupeKey(p)); repeated {
 			copy(a.id[:], first)

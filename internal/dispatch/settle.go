@@ -15,11 +15,9 @@ type Held struct {
 	Message
 	hold     engine.Hold
 	queue    engine.QueueID
+	payload  []byte
 	failures int
 }
-
-// Hold identifies this taking of the message.
-func (h *Held) Hold() engine.Hold { return h.hold }
 
 // Ack removes a message that an application has received, and reports its delivery.
 func (tx *Tx) Ack(h *Held) {

@@ -14,6 +14,8 @@ type QueueStatus struct {
 	Address           jms.Address
 	Depth             int
 	Bytes             int64
+	Passing           int // of Depth, those on their way to another engine
+	Consumers         int // for the host of the engine to fill in
 	Shed              int64
 	DroppedProperties int64
 	Unconfigured      bool
@@ -31,14 +33,19 @@ func (d *Dispatcher) Queues() []QueueStatus {
 		return all[a]
 	}
 	for _, name := range t.Queues() {
-		status(jms.Address{Name: name})
+		if a := (jms.Address{Name: name}); d.place(Home(d.settings(a))) == d.id {
+			status(a)
+		}
 	}
 	for _, a := range d.temporaries.all() {
 		status(a)
 	}
 	for _, q := range d.engine.Queues() {
 		s := status(AddressOf(q.ID))
-		s.Depth, s.Bytes = q.Depth, q.Bytes
+		s.Depth, s.Bytes = s.Depth+q.Depth, s.Bytes+q.Bytes
+		if isOutbox(q.ID) {
+			s.Passing += q.Depth
+		}
 	}
 	for a, n := range d.shed.all() {
 		status(a).Shed = n

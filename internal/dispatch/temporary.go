@@ -23,7 +23,7 @@ type temporaries struct {
 }
 
 // NewTemporary makes a temporary queue, with a name that cannot be guessed, and returns the
-// function that deletes it with all that it holds.
+// function that deletes it with all that it holds. Temporary queues are at home on [First].
 func (d *Dispatcher) NewTemporary() (jms.Address, func(), error) {
 	a, t := jms.Address{Name: "SYSTEM.TEMP." + rand.Text()}, &d.temporaries
 	t.mu.Lock()

@@ -2,13 +2,9 @@ package dispatch
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/mqgateway/mqgateway/internal/engine"
 )
-
-// maxSteps bounds the sends and acknowledgements in one transaction.
-const maxSteps = 100_000
 
 // A step is one part of a transaction. It runs under the engine's lock, so whatever is slow has
 // been done before.
@@ -17,10 +13,9 @@ type step func(*engine.Tx) error
 // A Tx gathers sends and settlements that take effect together or not at all. It has one owner,
 // who must end it with Submit, Prepare or Rollback, and can then use it again.
 type Tx struct {
-	d      *Dispatcher
-	steps  []step
-	after  []func() // run once the steps have been committed
-	staged int64
+	d     *Dispatcher
+	steps []step
+	after []func() // run once the steps have been committed
 }
 
 // Begin starts a transaction.
@@ -42,7 +37,6 @@ func (tx *Tx) Prepare(ctx context.Context, name string, note []byte) (engine.Com
 
 // Rollback forgets the transaction.
 func (tx *Tx) Rollback() {
-	tx.d.staged.Add(-tx.staged)
 	*tx = Tx{d: tx.d}
 }
 
@@ -63,19 +57,4 @@ func (tx *Tx) end(c engine.Commit, err error) (engine.Commit, error) {
 	}
 	tx.Rollback()
 	return c, err
-}
-
-// stage counts a send against the memory that all open transactions share. The first of a
-// transaction is always let in, so that idle ones cannot stop single sends.
-func (tx *Tx) stage(bytes int) error {
-	if len(tx.steps) >= maxSteps {
-		return fmt.Errorf("%w: a transaction holds at most %d sends and acknowledgements", engine.ErrFull, maxSteps)
-	}
-	n := int64(bytes)
-	if tx.d.staged.Add(n) > tx.d.stagedLimit && tx.staged > 0 {
-		tx.d.staged.Add(-n)
-		return fmt.Errorf("%w: open transactions hold the memory limit of %d bytes", engine.ErrFull, tx.d.stagedLimit)
-	}
-	tx.staged += n
-	return nil
 }

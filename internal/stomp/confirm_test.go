@@ -2,16 +2,16 @@ package stomp
 
 import (
 	"errors"
-	"io"
 	"os"
 	"strconv"
 	"testing"
 	"time"
 
 	"github.com/mqgateway/mqgateway/broker"
+	"github.com/mqgateway/mqgateway/internal/bus"
 	"github.com/mqgateway/mqgateway/internal/dispatch"
-	"github.com/mqgateway/mqgateway/internal/engine"
 	"github.com/mqgateway/mqgateway/internal/stomp/frame"
+	"github.com/mqgateway/mqgateway/internal/store"
 	"github.com/mqgateway/mqgateway/internal/store/storetest"
 	"github.com/mqgateway/mqgateway/internal/testenv"
 )
@@ -19,7 +19,7 @@ import (
 // startOnMemory serves a broker whose syncs the test can hold and fail.
 func startOnMemory(t *testing.T) (*gateway, *storetest.Memory) {
 	log := new(storetest.Memory)
-	d, err := dispatch.Open(t.Context(), dispatch.Config{Engine: engine.Config{Store: log}, Table: table(t), Closer: io.NopCloser(nil)})
+	d, err := bus.Open(t.Context(), dispatch.Config{Table: table(t)}, []store.Opener{log}, nil)
 	check(t, err)
 	return serve(t, (*broker.Broker)(d), Limits{}), log
 }

@@ -1,0 +1,143 @@
+// Package bus joins messaging engines into one bus. It sends each transaction and each consumer to
+// the host of the right engine, wherever that runs.
+package bus
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/mqgateway/mqgateway/internal/dispatch"
+	"github.com/mqgateway/mqgateway/internal/engine"
+	"github.com/mqgateway/mqgateway/jms"
+	"github.com/mqgateway/mqgateway/transportmap"
+)
+
+// A Directory knows where the engines are: all in this process, or spread over a cluster.
+type Directory interface {
+	// Engines returns how many there are, retired ones included.
+	Engines() int
+	// Host returns an engine's host. It waits a bounded time for one that is being taken over.
+	Host(ctx context.Context, id dispatch.EngineID) (Host, error)
+	// Node names the process that serves an engine, and reports false if none is known to.
+	Node(id dispatch.EngineID) (name string, up bool)
+	// Hosted waits until this process hosts an engine.
+	Hosted(ctx context.Context, id dispatch.EngineID) (*Local, error)
+
+	// SetTable passes new settings to the engines that are hosted here, now or later.
+	SetTable(*transportmap.Table)
+	// Err returns nil while sends are accepted, and otherwise why they are not.
+	Err() error
+	// Done is closed once the directory has stopped for good.
+	Done() <-chan struct{}
+	Close() error
+}
+
+// A Bus is what applications and links are connected to. Its methods may be called from any goroutine.
+type Bus struct {
+	dir Directory
+	now func() time.Time
+
+	reconfiguring sync.Mutex
+	table         atomic.Pointer[transportmap.Table]
+	queuePoints   atomic.Pointer[Store]
+	turn          atomic.Uint64 // spreads sends and consumers over the points of partitioned queues
+	staged        atomic.Int64  // bytes in transactions that are still open
+	stagedLimit   int64
+}
+
+// New returns a bus on a directory that has the same table. Open transactions may hold memory
+// bytes; 0 is the default.
+func New(d Directory, t *transportmap.Table, memory int64) *Bus {
+	b := &Bus{dir: d, now: time.Now, stagedLimit: cmp.Or(memory, engine.DefaultMemory)}
+	b.table.Store(t)
+	return b
+}
+
+// Directory returns where the engines are.
+func (b *Bus) Directory() Directory { return b.dir }
+
+// Now returns the time by the clock that stamps messages.
+func (b *Bus) Now() time.Time { return b.now() }
+
+// Table returns the settings in force.
+func (b *Bus) Table() *transportmap.Table { return b.table.Load() }
+
+// Reconfigure puts new settings in force, unless they move a queue from under its consumers.
+func (b *Bus) Reconfigure(next *transportmap.Table) error {
+	b.reconfiguring.Lock()
+	defer b.reconfiguring.Unlock()
+	if err := b.Accepts(next); err != nil {
+		return err
+	}
+	b.dir.SetTable(next)
+	b.table.Store(next)
+	return nil
+}
+
+// Accepts returns the error that [Bus.Reconfigure] would.
+func (b *Bus) Accepts(next *transportmap.Table) error {
+	now := b.Table()
+	if now.Engines() != next.Engines() {
+		return fmt.Errorf("%w: changing the number of engines needs a restart", transportmap.ErrRefused)
+	}
+	for _, name := range append(now.Queues(), next.Queues()...) {
+		before, wasKnown := now.Lookup(jms.Address{Name: name})
+		after, isKnown := next.Lookup(jms.Address{Name: name})
+		if wasKnown != nil || isKnown != nil {
+			continue
+		}
+		if before.QueuePoint != after.QueuePoint || before.Address == after.Address && dispatch.Home(before) != dispatch.Home(after) {
+			return fmt.Errorf("%w: changing the engine, partitioned or mq_queue_point of queue %s needs a restart",
+				transportmap.ErrRefused, name)
+		}
+	}
+	return nil
+}
+
+// ServeQueuePoints names the store that acts on MQ queue points. Nil is none.
+func (b *Bus) ServeQueuePoints(s Store) { b.queuePoints.Store(&s) }
+
+// onMQ stands for the engine of a queue whose messages are on MQ.
+const onMQ dispatch.EngineID = -1
+
+func (b *Bus) store(ctx context.Context, id dispatch.EngineID) (Store, error) {
+	if id != onMQ {
+		return b.dir.Host(ctx, id)
+	}
+	if s := b.queuePoints.Load(); s != nil && *s != nil {
+		return *s, nil
+	}
+	return nil, fmt.Errorf("%w: the queue is on MQ, and no link is running", engine.ErrUnavailable)
+}
+
+// inTurn returns the configured engines that are up, or all of them if none is, starting with a
+// different one each time.
+func (b *Bus) inTurn() []dispatch.EngineID {
+	var all, up []dispatch.EngineID
+	for i := range b.Table().Engines() {
+		id := dispatch.First + dispatch.EngineID(i)
+		all = append(all, id)
+		if b.isUp(id) {
+			up = append(up, id)
+		}
+	}
+	if len(up) == 0 {
+		up = all
+	}
+	first := b.turn.Add(1) % uint64(len(up))
+	return append(up[first:], up[:first]...)
+}
+
+// Temporary makes a temporary queue, and returns the function that deletes it. It also ends if
+// its engine moves to another node.
+func (b *Bus) Temporary(ctx context.Context) (jms.Address, func(), error) {
+	h, err := b.dir.Host(ctx, dispatch.First)
+	if err != nil {
+		return jms.Address{}, nil, err
+	}
+	return h.Temporary(ctx)
+}

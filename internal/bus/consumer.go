@@ -1,0 +1,242 @@
+package bus
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"iter"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/mqgateway/mqgateway/internal/dispatch"
+	"github.com/mqgateway/mqgateway/internal/engine"
+	"github.com/mqgateway/mqgateway/jms"
+	"github.com/mqgateway/mqgateway/transportmap"
+)
+
+// Selection says which messages a consumer or a browser wants.
+type Selection struct {
+	From     jms.Address
+	Selector string
+	Gather   bool // from every point of a partitioned queue; a browser always does
+	Outbound bool // from what waits here for a foreign destination
+}
+
+// A Consumer reads one or more points of a queue, and follows their engines from node to node.
+type Consumer struct {
+	bus      *Bus
+	from     jms.Address
+	selector string
+	points   []*point
+	turn     atomic.Uint64
+}
+
+// A point is a consumer's hold on one queue point.
+type point struct {
+	engine dispatch.EngineID
+
+	mu     sync.Mutex
+	origin *origin // nil while it is not open
+	closed bool
+}
+
+// origin is where deliveries came from, and so where they must be settled.
+type origin struct {
+	engine dispatch.EngineID
+	store  Store
+	reader Reader
+}
+
+// Delivery is a message that is outstanding.
+type Delivery struct {
+	Taken
+	origin *origin
+}
+
+// Consume returns a consumer. ctx bounds only the call.
+func (b *Bus) Consume(ctx context.Context, s Selection) (*Consumer, error) {
+	dest, err := dispatch.Source(b.Table(), s.From, s.Outbound)
+	if err != nil {
+		return nil, err
+	}
+	engines := b.holders(dest)
+	if !s.Gather && len(engines) > 1 {
+		engines = []dispatch.EngineID{b.leastServed(ctx, dest.Address)}
+	}
+	c := &Consumer{bus: b, from: dest.Address, selector: s.Selector}
+	opened := false
+	for _, id := range engines {
+		p := &point{engine: id}
+		c.points = append(c.points, p)
+		if len(engines) == 1 || b.isUp(id) { // the others are opened when they are back
+			_, failure := c.open(ctx, p)
+			opened, err = opened || failure == nil, cmp.Or(err, failure)
+		}
+	}
+	if err != nil && !opened {
+		return nil, err
+	}
+	return c, nil
+}
+
+// holders returns the engines that a queue has points on.
+func (b *Bus) holders(dest transportmap.Destination) []dispatch.EngineID {
+	switch {
+	case dest.QueuePoint:
+		return []dispatch.EngineID{onMQ}
+	case !dest.Partitioned:
+		return []dispatch.EngineID{dispatch.Home(dest)}
+	}
+	engines := make([]dispatch.EngineID, b.Table().Engines())
+	for i := range engines {
+		engines[i] = dispatch.First + dispatch.EngineID(i)
+	}
+	return engines
+}
+
+// leastServed returns the point with the fewest consumers and, of those, the most messages.
+func (b *Bus) leastServed(ctx context.Context, queue jms.Address) dispatch.EngineID {
+	candidates := b.inTurn()
+	load := map[dispatch.EngineID]dispatch.QueueStatus{}
+	for _, e := range b.Status(ctx) {
+		for _, q := range e.Queues {
+			if q.Address == queue {
+				load[e.ID] = q
+			}
+		}
+	}
+	return slices.MinFunc(candidates, func(x, y dispatch.EngineID) int {
+		return cmp.Or(cmp.Compare(load[x].Consumers, load[y].Consumers), cmp.Compare(load[y].Depth, load[x].Depth))
+	})
+}
+
+// open returns a point's reader, and opens another if its engine has moved.
+func (c *Consumer) open(ctx context.Context, p *point) (*origin, error) {
+	p.mu.Lock()
+	stale, closed := p.origin, p.closed
+	p.mu.Unlock()
+	if closed {
+		return nil, engine.ErrClosed
+	} else if stale != nil && !isClosed(stale.store.Done()) {
+		return stale, nil
+	}
+	s, err := c.bus.store(ctx, p.engine)
+	if err != nil {
+		return nil, err
+	}
+	r, err := s.Open(ctx, c.from, c.selector)
+	if err != nil {
+		return nil, err
+	}
+	spare := &origin{p.engine, s, r}
+	p.mu.Lock()
+	if p.origin == stale && !p.closed {
+		p.origin, spare = spare, stale
+	}
+	p.mu.Unlock()
+	if spare != nil {
+		spare.reader.Close()
+	}
+	return c.open(ctx, p)
+}
+
+// use calls f with a point's reader, and again with the next if its engine moves meanwhile.
+func (c *Consumer) use(ctx context.Context, p *point, f func(*origin) error) error {
+	for {
+		o, err := c.open(ctx, p)
+		if err != nil {
+			return err
+		}
+		if err = f(o); err == nil || !isClosed(o.store.Done()) {
+			return err
+		}
+	}
+}
+
+// Take waits for at least one message, and returns up to limit from one queue point. If ctx has
+// ended already, it still returns what is ready.
+func (c *Consumer) Take(ctx context.Context, limit int) ([]Delivery, error) {
+	if len(c.points) == 1 {
+		return c.take(ctx, c.points[0], limit)
+	}
+	errIdle := errors.New("idle")
+	now, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
+	cancel(errIdle)
+	for {
+		for range c.points {
+			p := c.points[c.turn.Add(1)%uint64(len(c.points))]
+			if ds, err := c.take(now, p, limit); !errors.Is(err, errIdle) && !errors.Is(err, engine.ErrUnavailable) {
+				return ds, err
+			}
+		}
+		if err := c.await(ctx); err != nil {
+			return nil, err
+		}
+	}
+}
+
+func (c *Consumer) take(ctx context.Context, p *point, limit int) (ds []Delivery, err error) {
+	err = c.use(ctx, p, func(o *origin) error {
+		taken, err := o.reader.Take(ctx, limit)
+		ds = make([]Delivery, len(taken))
+		for i, t := range taken {
+			ds[i] = Delivery{t, o}
+		}
+		return err
+	})
+	return ds, err
+}
+
+// await waits until any point may have a message. Taking from all at once would take too much.
+func (c *Consumer) await(ctx context.Context) error {
+	errReady := errors.New("ready")
+	g, waiting := errgroup.WithContext(ctx)
+	for _, p := range c.points {
+		g.Go(func() error {
+			return cmp.Or(c.use(waiting, p, func(o *origin) error { return o.reader.Await(waiting) }), errReady)
+		})
+	}
+	if err := g.Wait(); !errors.Is(err, errReady) {
+		return err
+	}
+	return nil
+}
+
+// Close ends the consumer: see [Reader.Close].
+func (c *Consumer) Close() {
+	for _, p := range c.points {
+		p.mu.Lock()
+		o := p.origin
+		p.origin, p.closed = nil, true
+		p.mu.Unlock()
+		if o != nil {
+			o.reader.Close()
+		}
+	}
+}
+
+// Browse yields the messages of each of a queue's points in turn. An error ends it.
+func (b *Bus) Browse(ctx context.Context, s Selection) iter.Seq2[*jms.Message, error] {
+	return func(yield func(*jms.Message, error) bool) {
+		dest, err := dispatch.Source(b.Table(), s.From, s.Outbound)
+		if err != nil {
+			yield(nil, err)
+			return
+		}
+		for _, id := range b.holders(dest) {
+			store, err := b.store(ctx, id)
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			for m, err := range store.Browse(ctx, dest.Address, s.Selector) {
+				if !yield(m, err) || err != nil {
+					return
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,168 @@
+package bus
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"sync"
+
+	"github.com/mqgateway/mqgateway/internal/dispatch"
+	"github.com/mqgateway/mqgateway/internal/engine"
+	"github.com/mqgateway/mqgateway/jms"
+	"github.com/mqgateway/mqgateway/mqmd"
+)
+
+// Local is the host of an engine in this process.
+type Local struct {
+	d        *dispatch.Dispatcher
+	lease    func() error
+	stop     context.CancelFunc
+	couriers sync.WaitGroup
+
+	mu        sync.Mutex
+	consumers map[jms.Address]int
+	services  map[string]Service
+}
+
+// A Service answers the calls that [Host.Call] brings from any node.
+type Service func(ctx context.Context, request []byte) ([]byte, error)
+
+// OpenLocal opens an engine. If lease is not nil, the host serves only while that returns nil: what
+// is never logged is not fenced by the log.
+func OpenLocal(ctx context.Context, c dispatch.Config, lease func() error) (*Local, error) {
+	d, err := dispatch.Open(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	if lease == nil {
+		lease = func() error { return nil }
+	}
+	return &Local{d: d, lease: lease, stop: func() {}, consumers: map[jms.Address]int{}, services: map[string]Service{}}, nil
+}
+
+// Join starts to pass on messages that belong on the directory's other engines. Call it once.
+func (l *Local) Join(dir Directory) {
+	ctx, stop := context.WithCancel(context.Background())
+	l.stop = stop
+	for to := dispatch.First; int(to) <= dir.Engines(); to++ {
+		if to == l.d.ID() {
+			continue
+		}
+		l.couriers.Go(func() {
+			l.d.RunOutbox(ctx, to, func(ctx context.Context, t dispatch.Transfer) (dispatch.Mark, error) {
+				h, err := dir.Host(ctx, to)
+				if err != nil {
+					return dispatch.Mark{}, err
+				}
+				return h.Receive(ctx, t)
+			})
+		})
+	}
+}
+
+// Close syncs what has been accepted and stops the engine.
+func (l *Local) Close() error {
+	l.stop()
+	l.couriers.Wait()
+	return l.d.Close()
+}
+
+// Dispatcher returns the engine's dispatcher, for links.
+func (l *Local) Dispatcher() *dispatch.Dispatcher { return l.d }
+
+// Done implements [Store].
+func (l *Local) Done() <-chan struct{} { return l.d.Engine().Done() }
+
+// Submit implements [Store].
+func (l *Local) Submit(ctx context.Context, w Work) (Commit, []mqmd.ID, error) {
+	if err := l.lease(); err != nil {
+		return nil, nil, err
+	}
+	tx := l.d.Begin()
+	for _, s := range w.Settlements {
+		r, ok := s.Reader.(*localReader)
+		if !ok || r.host != l || !r.settle(tx, s) {
+			return nil, nil, engine.ErrNotHeld
+		}
+	}
+	final := make([]*mqmd.ID, len(w.Sends))
+	for i, s := range w.Sends {
+		final[i] = tx.Send(s)
+	}
+	commit, err := tx.Submit(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, s := range w.Settlements {
+		s.Reader.(*localReader).forget(s.Token)
+	}
+	ids := make([]mqmd.ID, len(final))
+	for i, id := range final {
+		ids[i] = *id
+	}
+	return commit, ids, nil
+}
+
+// Browse implements [Store].
+func (l *Local) Browse(ctx context.Context, from jms.Address, selector string) iter.Seq2[*jms.Message, error] {
+	return func(yield func(*jms.Message, error) bool) {
+		r, err := l.d.Reader(from, selector)
+		if err != nil {
+			yield(nil, err)
+			return
+		}
+		for m, err := range r.Browse(ctx) {
+			if err == nil {
+				m = detached(m)
+			}
+			if !yield(m, err) {
+				return
+			}
+		}
+	}
+}
+
+// Queues implements [Host].
+func (l *Local) Queues(context.Context) ([]dispatch.QueueStatus, error) {
+	queues := l.d.Queues()
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for i := range queues {
+		queues[i].Consumers = l.consumers[queues[i].Address]
+	}
+	return queues, nil
+}
+
+func (l *Local) countConsumer(of jms.Address, change int) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.consumers[of] += change; l.consumers[of] == 0 {
+		delete(l.consumers, of)
+	}
+}
+
+// Temporary implements [Host].
+func (l *Local) Temporary(context.Context) (jms.Address, func(), error) { return l.d.NewTemporary() }
+
+// Receive implements [Host]. It needs no lease, since it answers only with what it has logged.
+func (l *Local) Receive(ctx context.Context, t dispatch.Transfer) (dispatch.Mark, error) {
+	return l.d.Receive(ctx, t)
+}
+
+// Handle names the service that answers calls. Nil is none.
+func (l *Local) Handle(name string, s Service) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.services[name] = s
+}
+
+// Call implements [Host].
+func (l *Local) Call(ctx context.Context, service string, request []byte) ([]byte, error) {
+	l.mu.Lock()
+	s := l.services[service]
+	l.mu.Unlock()
+	if s == nil {
+		return nil, fmt.Errorf("%w: engine %d is not running its %s", engine.ErrUnavailable, l.d.ID(), service)
+	}
+	return s(ctx, request)
+}

@@ -1,0 +1,153 @@
+package bus
+
+import (
+	"bytes"
+	"context"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/mqgateway/mqgateway/internal/dispatch"
+	"github.com/mqgateway/mqgateway/internal/engine"
+	"github.com/mqgateway/mqgateway/jms"
+)
+
+// takeBytes ends a batch early, so that large messages come few at a time.
+const takeBytes = 1 << 20
+
+type localReader struct {
+	host   *Local
+	from   jms.Address
+	reader *dispatch.Reader
+	life   context.Context
+	end    context.CancelFunc
+
+	mu          sync.Mutex
+	last        Token
+	outstanding map[Token]*dispatch.Held // nil once closed
+}
+
+// Open implements [Store].
+func (l *Local) Open(_ context.Context, from jms.Address, selector string) (Reader, error) {
+	reader, err := l.d.Reader(from, selector)
+	if err != nil {
+		return nil, err
+	}
+	r := &localReader{host: l, from: from, reader: reader, outstanding: map[Token]*dispatch.Held{}}
+	r.life, r.end = context.WithCancel(context.Background())
+	l.countConsumer(from, 1)
+	return r, nil
+}
+
+func (r *localReader) take(ctx context.Context, q engine.Quota) ([]*dispatch.Held, error) {
+	if r.life.Err() != nil {
+		return nil, engine.ErrClosed
+	}
+	if held, err := r.reader.Poll(context.WithoutCancel(ctx), q); len(held) > 0 && err == nil {
+		return held, nil
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	defer context.AfterFunc(r.life, func() { cancel(engine.ErrClosed) })()
+	return r.reader.Take(ctx, q)
+}
+
+func (r *localReader) Take(ctx context.Context, limit int) ([]Taken, error) {
+	held, err := r.take(ctx, engine.Quota{Messages: limit, Bytes: takeBytes})
+	if err != nil {
+		return nil, err
+	}
+	taken := make([]Taken, len(held))
+	for i, h := range held {
+		taken[i].Message = detached(h.Message.Message)
+	}
+	if err = r.host.lease(); err == nil {
+		err = r.remember(held, taken)
+	}
+	if err != nil {
+		r.host.d.Release(held...)
+		return nil, err
+	}
+	return taken, nil
+}
+
+// detached returns a copy of m that an application may change.
+func detached(m *jms.Message) *jms.Message {
+	m = m.Clone()
+	m.Body = bytes.Clone(m.Body)
+	return m
+}
+
+func (r *localReader) remember(held []*dispatch.Held, taken []Taken) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.outstanding == nil {
+		return engine.ErrClosed
+	}
+	for i, h := range held {
+		r.last++
+		r.outstanding[r.last], taken[i].Token = h, r.last
+	}
+	return nil
+}
+
+func (r *localReader) Await(ctx context.Context) error {
+	held, err := r.take(ctx, engine.Quota{Messages: 1, Uncounted: true})
+	if err == nil {
+		r.host.d.Release(held...)
+	}
+	return err
+}
+
+// settle adds a settlement to tx, and reports false if its message is not outstanding.
+func (r *localReader) settle(tx *dispatch.Tx, s Settlement) bool {
+	r.mu.Lock()
+	h, ok := r.outstanding[s.Token]
+	r.mu.Unlock()
+	switch {
+	case !ok:
+	case s.Verdict == Ack:
+		tx.Ack(h)
+	case s.Verdict == Nack:
+		tx.Nack(h)
+	case s.Verdict == Discard:
+		tx.Remove(h)
+	default:
+		tx.Release(h)
+	}
+	return ok
+}
+
+func (r *localReader) forget(t Token) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	delete(r.outstanding, t)
+}
+
+func (r *localReader) Close() {
+	r.end()
+	r.mu.Lock()
+	outstanding := r.outstanding
+	r.outstanding = nil
+	r.mu.Unlock()
+	if outstanding == nil {
+		return
+	}
+	r.host.countConsumer(r.from, -1)
+	var held []*dispatch.Held
+	for _, t := range slices.Sorted(maps.Keys(outstanding)) {
+		held = append(held, outstanding[t])
+	}
+	if len(held) == 0 {
+		return
+	}
+	// The oldest may be what stopped the application. Those behind it were only waiting.
+	tx := r.host.d.Begin()
+	tx.Abandon(held[0])
+	for _, h := range held[1:] {
+		tx.Release(h)
+	}
+	if _, err := tx.Submit(context.Background()); err != nil {
+		r.host.d.Release(held...) // the oldest was settled meanwhile
+	}
+}

@@ -1,0 +1,122 @@
+package bus
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/mqgateway/mqgateway/internal/dispatch"
+	"github.com/mqgateway/mqgateway/internal/engine"
+	"github.com/mqgateway/mqgateway/mqmd"
+	"github.com/mqgateway/mqgateway/transportmap"
+)
+
+// maxSends bounds the sends in one transaction.
+const maxSends = 100_000
+
+// A Tx gathers work for one store. It has one owner, who must end it with Submit or Rollback, and
+// can then use it again.
+//
+// Its deliveries must all be from one engine, and it runs there. Its sends may be for any: those
+// for other engines go into that engine's outboxes, as part of it.
+type Tx struct {
+	bus    *Bus
+	work   Work
+	origin *origin // of its deliveries
+	err    error   // why they cannot be settled together
+	staged int64
+}
+
+// Begin starts a transaction.
+func (b *Bus) Begin() Tx { return Tx{bus: b} }
+
+// Send adds a send. It counts against the memory that all open transactions share, but the first of
+// each is always let in, so that idle ones cannot stop single sends.
+func (tx *Tx) Send(s *dispatch.Sealed) error {
+	b, size := tx.bus, int64(s.Size())
+	if len(tx.work.Sends) >= maxSends {
+		return fmt.Errorf("%w: a transaction holds at most %d sends", engine.ErrFull, maxSends)
+	}
+	if b.staged.Add(size) > b.stagedLimit && tx.staged > 0 {
+		b.staged.Add(-size)
+		return fmt.Errorf("%w: open transactions hold the memory limit of %d bytes", engine.ErrFull, b.stagedLimit)
+	}
+	tx.staged += size
+	tx.work.Sends = append(tx.work.Sends, s)
+	return nil
+}
+
+// Settle adds the end of a delivery.
+func (tx *Tx) Settle(d Delivery, v Verdict) {
+	switch {
+	case tx.origin == nil:
+		tx.origin = d.origin
+	case tx.origin.engine != d.origin.engine:
+		tx.err = notAtomic("it settles messages from %s and from %s", describe(tx.origin.engine), describe(d.origin.engine))
+	case tx.origin.store != d.origin.store:
+		tx.err = engine.ErrNotHeld // the engine has moved between the two
+	}
+	tx.work.Settlements = append(tx.work.Settlements, Settlement{d.origin.reader, d.Token, v})
+}
+
+// Submit commits the transaction, and returns the ids of its sends.
+func (tx *Tx) Submit(ctx context.Context) (Commit, []mqmd.ID, error) {
+	defer tx.Rollback()
+	if tx.origin == nil && len(tx.work.Sends) == 0 {
+		return engine.Commit{}, nil, nil
+	}
+	s, err := tx.store(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	return s.Submit(ctx, tx.work)
+}
+
+// Rollback forgets the transaction.
+func (tx *Tx) Rollback() {
+	tx.bus.staged.Add(-tx.staged)
+	*tx = Tx{bus: tx.bus}
+}
+
+// store chooses where the transaction runs.
+func (tx *Tx) store(ctx context.Context) (Store, error) {
+	if tx.err != nil {
+		return nil, tx.err
+	}
+	var at dispatch.EngineID
+	chosen, engines := tx.origin != nil, tx.bus.Table().Engines()
+	if chosen {
+		at = tx.origin.engine
+	}
+	onEngine, onQueueManager := chosen && at != onMQ, chosen && at == onMQ
+	for _, s := range tx.work.Sends {
+		home, fixed := s.Engine(engines)
+		if s.Plan().QueuePoint {
+			home, onQueueManager = onMQ, true
+		} else {
+			onEngine = true
+		}
+		if fixed && !chosen {
+			at, chosen = home, true
+		}
+	}
+	switch {
+	case onEngine && onQueueManager:
+		return nil, notAtomic("it acts on an MQ queue point and on a queue that the gateway holds")
+	case tx.origin != nil:
+		return tx.origin.store, nil
+	case !chosen:
+		at = tx.bus.inTurn()[0]
+	}
+	return tx.bus.store(ctx, at)
+}
+
+func notAtomic(format string, args ...any) error {
+	return fmt.Errorf("%w: the transaction cannot be atomic: %s", transportmap.ErrRefused, fmt.Sprintf(format, args...))
+}
+
+func describe(id dispatch.EngineID) string {
+	if id == onMQ {
+		return "an MQ queue point"
+	}
+	return fmt.Sprint("engine ", int(id))
+}

@@ -1,0 +1,90 @@
+package dispatch
+
+import (
+	"bytes"
+	"encoding/gob"
+	"time"
+
+	"github.com/mqgateway/mqgateway/jms"
+	"github.com/mqgateway/mqgateway/mqmd"
+	"github.com/mqgateway/mqgateway/transportmap"
+)
+
+// Sealed is a send that has been settled against the settings, and shares nothing with its sender.
+// It belongs to no engine yet, and can travel to another process by gob.
+type Sealed struct{ *parcel }
+
+// Seal settles an application's send, and leaves m as it is.
+func Seal(t *transportmap.Table, to jms.Address, m *jms.Message, producer string, now time.Time) (*Sealed, error) {
+	sent := *m
+	sent.ID, sent.Timestamp = jms.NewID(), now
+	sent.Source, sent.DeliveryCount = "", 0
+	return SealSend(t, transportmap.Send{To: to, Message: &sent, Producer: producer, Now: now})
+}
+
+// SealSend is like [Seal] for a message that has its id and timestamp, as one that is moved does.
+func SealSend(t *transportmap.Table, s transportmap.Send) (*Sealed, error) {
+	p, err := plan(t, s)
+	if err != nil {
+		return nil, err
+	}
+	pc := pack(p)
+	// The sender may now reuse its buffers, so the plan must refer to the payload's copies.
+	stored, err := decode(pc.message.Payload)
+	pc.plan.Message = stored.Message
+	return &Sealed{pc}, err
+}
+
+// Plan returns what the send was settled as. It must not be changed.
+func (s *Sealed) Plan() *transportmap.Plan { return &s.plan }
+
+// ID returns the id of the message.
+func (s *Sealed) ID() mqmd.ID { return s.plan.Message.ID }
+
+// Size returns the bytes that the message takes.
+func (s *Sealed) Size() int { return len(s.message.Payload) }
+
+// Engine returns the engine that the message must go to, of so many. It reports false if any will do.
+func (s *Sealed) Engine(engines int) (EngineID, bool) {
+	if id := s.plan.Message.DedupeID; s.engine == anywhere && id != "" {
+		s.engine = byDedupeID(id, engines)
+	}
+	return s.engine, s.engine != anywhere
+}
+
+type sealedWire struct {
+	Destination transportmap.Destination
+	Engine      EngineID
+	Payload     []byte
+}
+
+// GobEncode implements [gob.GobEncoder].
+func (s *Sealed) GobEncode() ([]byte, error) {
+	var b bytes.Buffer
+	err := gob.NewEncoder(&b).Encode(sealedWire{s.plan.Destination, s.engine, s.message.Payload})
+	return b.Bytes(), err
+}
+
+// GobDecode implements [gob.GobDecoder].
+func (s *Sealed) GobDecode(b []byte) error {
+	var w sealedWire
+	if err := gob.NewDecoder(bytes.NewReader(b)).Decode(&w); err != nil {
+		return err
+	}
+	m, err := decode(w.Payload)
+	if err != nil {
+		return err
+	}
+	s.parcel = pack(transportmap.Plan{Destination: w.Destination, Message: m.Message, Returns: m.Returns})
+	s.engine = w.Engine
+	return nil
+}
+
+// Marshal returns a message as it is stored, for another process. It leaves out the delivery count.
+func Marshal(m *jms.Message) []byte { return encode(&Message{Message: m}) }
+
+// Unmarshal is the inverse of [Marshal]. The message's body is part of b.
+func Unmarshal(b []byte) (*jms.Message, error) {
+	m, err := decode(b)
+	return m.Message, err
+}
