@@ -14,8 +14,9 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/mqgateway/mqgateway/broker"
+	"github.com/mqgateway/mqgateway/internal/bus"
 	"github.com/mqgateway/mqgateway/internal/dispatch"
-	"github.com/mqgateway/mqgateway/internal/engine"
+	"github.com/mqgateway/mqgateway/internal/store"
 	"github.com/mqgateway/mqgateway/internal/store/storetest"
 	"github.com/mqgateway/mqgateway/internal/testenv"
 	"github.com/mqgateway/mqgateway/jms"
@@ -57,7 +58,7 @@ func table(t *testing.T) *transportmap.Table {
 // start serves a broker whose log is in memory, where tests can make it fail.
 func start(t *testing.T, l Limits) *gateway {
 	disk := new(storetest.Memory)
-	d, err := dispatch.Open(t.Context(), dispatch.Config{Engine: engine.Config{Store: disk}, Table: table(t)})
+	d, err := bus.Open(t.Context(), dispatch.Config{Table: table(t)}, []store.Opener{disk}, nil)
 	check(t, err)
 	g := serve(t, (*broker.Broker)(d), l)
 	g.disk = disk

@@ -19,9 +19,15 @@ type leaseID string
 type lease struct {
 	id       leaseID
 	delivery *broker.Delivery
-	consumer *broker.Consumer // shared by the leases of one receive; once they are settled it holds nothing
+	source   *source
 	bytes    int64
 	timer    *time.Timer
+}
+
+// A source is the consumer that the leases of one receive share.
+type source struct {
+	consumer *broker.Consumer
+	leases   int // still in force; guarded by the table's mu
 }
 
 // leases is the table of the leases in force.
@@ -62,9 +68,10 @@ func (t *leases) account() {
 func (t *leases) grant(c *broker.Consumer, deliveries []*broker.Delivery, length time.Duration) []*lease {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	from := &source{c, len(deliveries)}
 	granted := make([]*lease, len(deliveries))
 	for i, d := range deliveries {
-		l := &lease{id: leaseID(rand.Text()), delivery: d, consumer: c, bytes: sizeOf(d.Message)}
+		l := &lease{id: leaseID(rand.Text()), delivery: d, source: from, bytes: sizeOf(d.Message)}
 		l.timer = time.AfterFunc(length, func() { t.expire(l) })
 		granted[i], t.byID[l.id] = l, l
 		t.bytes += l.bytes
@@ -113,24 +120,25 @@ func (t *leases) postpone(l *lease, delay time.Duration) {
 	}
 }
 
-// forget drops leases whose deliveries have been settled.
-func (t *leases) forget(settled ...*lease) {
+// end drops leases, and closes each consumer with its last one. That returns any message that is
+// still unsettled to its queue, as when a connection drops.
+func (t *leases) end(ended ...*lease) {
+	var idle []*broker.Consumer
 	t.mu.Lock()
-	defer t.mu.Unlock()
-	for _, l := range settled {
-		if t.byID[l.id] == l {
-			l.timer.Stop()
-			delete(t.byID, l.id)
-			t.bytes -= l.bytes
+	for _, l := range ended {
+		if t.byID[l.id] != l {
+			continue
+		}
+		l.timer.Stop()
+		delete(t.byID, l.id)
+		t.bytes -= l.bytes
+		if l.source.leases--; l.source.leases == 0 {
+			idle = append(idle, l.source.consumer)
 		}
 	}
 	t.account()
-}
-
-// release returns the messages of whole receives to their queues, as when a connection drops.
-func (t *leases) release(held []*lease) {
-	t.forget(held...)
-	for _, l := range held {
-		l.consumer.Close()
+	t.mu.Unlock()
+	for _, c := range idle {
+		c.Close()
 	}
 }

@@ -48,7 +48,8 @@ func (s *Server) receive(c *call) (answer, error) {
 	if err := cmp.Or(err, c.endBodiless()); err != nil {
 		return answer{}, err
 	}
-	consumer, err := s.broker.Consume(from, broker.WithSelector(selector))
+	// A poll is too short-lived to be given one point of a partitioned queue: it would miss the others.
+	consumer, err := s.broker.Consume(from, broker.WithSelector(selector), broker.WithGather())
 	if err != nil {
 		return answer{}, err
 	}
@@ -63,7 +64,7 @@ func (s *Server) receive(c *call) (answer, error) {
 	for i, l := range granted {
 		messages[i] = leased{termOf(l.id, length), envelopeOf(l.delivery.Message)}
 	}
-	return answer{status: http.StatusOK, body: received{messages}, unsent: func() { s.leases.release(granted) }}, nil
+	return answer{status: http.StatusOK, body: received{messages}, unsent: func() { s.leases.end(granted...) }}, nil
 }
 
 // poll returns nothing, and no error, if the wait runs out.

@@ -12,7 +12,13 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/mqgateway/mqgateway/broker"
+	"github.com/mqgateway/mqgateway/internal/bus"
+	"github.com/mqgateway/mqgateway/internal/dispatch"
+	"github.com/mqgateway/mqgateway/internal/store"
+	"github.com/mqgateway/mqgateway/internal/store/storetest"
 	"github.com/mqgateway/mqgateway/internal/testenv"
+	"github.com/mqgateway/mqgateway/transportmap"
 )
 
 const exceptions = destinations + "SYSTEM.EXCEPTION"
@@ -143,6 +149,31 @@ func TestAcknowledgementRacesExpiry(t *testing.T) {
 	for i := range total {
 		if _, ok := acknowledged.Load(strconv.Itoa(i)); !ok {
 			t.Errorf("%d left with no acknowledgement", i)
+		}
+	}
+}
+
+func TestPartitionedQueueIsReadWhole(t *testing.T) {
+	table, err := transportmap.Compile(transportmap.Settings{Engines: 2, Queues: map[string]transportmap.Queue{"orders": {Partitioned: true}}})
+	check(t, err)
+	b, err := bus.Open(t.Context(), dispatch.Config{Table: table}, []store.Opener{new(storetest.Memory), new(storetest.Memory)}, nil)
+	check(t, err)
+	g := serve(t, (*broker.Broker)(b), Limits{})
+	for i := range 4 {
+		g.ok(g.post(orders+"/messages?n="+strconv.Itoa(i), "x"))
+	}
+	for _, n := range []string{"3", "1", "0", "2"} {
+		r := g.post(orders+"/receive?selector=n='"+n+"'", "")
+		if g.lists(r, "x"); !t.Failed() {
+			g.ok(g.post(r.Messages[0].url("ack"), ""))
+		}
+	}
+	g.lists(g.post(orders+"/receive?wait=1ms", ""))
+	for _, e := range b.Status(t.Context()) {
+		for _, q := range e.Queues {
+			if q.Consumers != 0 {
+				t.Errorf("%s still has %d consumers", q.Address, q.Consumers)
+			}
 		}
 	}
 }

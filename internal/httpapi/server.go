@@ -172,5 +172,5 @@ func (s *Server) Close() {
 	s.end()
 	s.mu.Unlock()
 	s.work.Wait()
-	s.leases.release(s.leases.all())
+	s.leases.end(s.leases.all()...)
 }

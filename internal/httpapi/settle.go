@@ -77,7 +77,7 @@ func (s *Server) settle(c *call, todo settlement) (answer, error) {
 	if err := tx.Commit(ctx); err != nil {
 		return answer{}, err // the leases run on
 	}
-	s.leases.forget(settled...)
+	s.leases.end(settled...)
 	return answer{status: http.StatusNoContent}, nil
 }
 
@@ -99,7 +99,7 @@ func (s *Server) expire(l *lease) {
 	}
 	defer s.work.Done()
 	if err := l.delivery.Nack(s.life); err == nil || errors.Is(err, broker.ErrSettled) || errors.Is(err, broker.ErrClosed) {
-		s.leases.forget(l)
+		s.leases.end(l)
 	} else {
 		s.leases.postpone(l, expireAgain)
 	}
