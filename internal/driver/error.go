@@ -70,6 +70,9 @@ func ReasonOf(err error) mqmd.Reason {
 	if e, ok := errors.AsType[*Error](err); ok {
 		return e.Reason
 	}
+	if f, ok := errors.AsType[*Fault](err); ok {
+		return f.Reason
+	}
 	return 0
 }
 
