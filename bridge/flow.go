@@ -25,13 +25,14 @@ type flow struct {
 	link   *link
 	name   string
 	source transportmap.Source // zero for the sender
+	moved  int                 // messages; only the flow's own goroutine uses it
 }
 
 func (f *flow) sends() bool { return f.source.From == "" }
 
 // count adds messages that have crossed for good.
 func (f *flow) count(messages int) {
-	if f.sends() {
+	if f.moved += messages; f.sends() {
 		f.link.sent.Add(int64(messages))
 	} else {
 		f.link.received.Add(int64(messages))
@@ -75,10 +76,14 @@ func (f *flow) connect(ctx context.Context, first int) (carrier, int, error) {
 // serve carries until the connection is of no more use, and says why and whether it ever was.
 func (f *flow) serve(ctx context.Context, c carrier, pause backoff.BackOff) (_ trouble, worked bool) {
 	for patient := false; ctx.Err() == nil; {
+		before := f.moved
 		err := c.carry(ctx, patient)
+		// A first look that finds nothing proves too little to end a back-off.
+		if f.moved > before || patient && err == nil {
+			pause.Reset()
+		}
 		if patient = err == nil; patient {
 			worked = true
-			pause.Reset()
 			f.link.board.clear(place{flow: f.name})
 			continue
 		}

@@ -315,14 +315,14 @@ func (r *rig) drain() {
 		}
 		r.must(r.bridge.Pause("mq"))
 		r.untilDisconnected()
+		_, err := r.broker.Send(r.ctx, address(transportmap.JournalQueue), text("its sync follows all that was logged"))
 		s := r.status()
-		done := r.broker.Ready() == nil && s.Waiting == 0 && len(s.InDoubt) == 0 && len(r.browse("IN")) == 0
+		done := err == nil && s.Waiting == 0 && len(s.InDoubt) == 0 && len(r.browse("IN")) == 0
 		if !done {
 			r.must(r.bridge.Resume("mq"))
 		}
 		return done
 	})
-	r.send("SYSTEM.JOURNAL", text("its sync reveals all that was stored before it"))
 }
 
 func (r *rig) untilDisconnected() {

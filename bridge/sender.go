@@ -115,6 +115,9 @@ func (s *sender) putLoad(l load, b *batch) error {
 			if err := s.outbox.refuse(life, h, err); err != nil {
 				return err
 			}
+		case b.messages == 0 && driver.ReasonOf(err) == mqmd.ReasonSyncpointLimitReached:
+			s.outbox.block(l.to, h, err) // no smaller batch would help
+			return nil
 		case r == redo || r == reconnect:
 			return messageError{h.ID, err}
 		default:

@@ -1,0 +1,164 @@
+package bridge_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/mqgateway/mqgateway/internal/store/storetest"
+	"github.com/mqgateway/mqgateway/jms"
+	"github.com/mqgateway/mqgateway/mqmd"
+	"github.com/mqgateway/mqgateway/mqsim"
+)
+
+var errDisk = errors.New("the disk has failed")
+
+// A trial moves three batches one way, with a fault at one MQI call. All its messages have one MsgId.
+type trial struct {
+	*rig
+	calls atomic.Int64
+	dead  atomic.Bool // the gateway has crashed, and has not been started again
+}
+
+var trialBodies = numbered("m", 5)
+
+// crash leaves the gateway unable to reach its log or MQ, as if its process had been killed.
+func (t *trial) crash() {
+	t.store.FailOpens(storetest.ErrCrashed)
+	t.store.Crash()
+	t.dead.Store(true)
+}
+
+const slowBackout = 80 * time.Millisecond
+
+var faults = map[string]func(*trial) mqsim.Fault{
+	"cut":          func(*trial) mqsim.Fault { return mqsim.Fault{Reason: mqmd.ReasonConnectionBroken} },
+	"lost answer":  func(*trial) mqsim.Fault { return mqsim.Fault{LoseAnswer: true} },
+	"slow backout": func(*trial) mqsim.Fault { return mqsim.Fault{LoseAnswer: true, BackoutDelay: slowBackout} },
+	"cut and slow backout": func(*trial) mqsim.Fault {
+		return mqsim.Fault{Reason: mqmd.ReasonConnectionBroken, BackoutDelay: slowBackout}
+	},
+	"doomed":     func(*trial) mqsim.Fault { return mqsim.Fault{Reason: mqmd.ReasonBackedOut} },
+	"MQ restart": func(t *trial) mqsim.Fault { return mqsim.Fault{After: t.qm.Restart} },
+	"crash before": func(t *trial) mqsim.Fault {
+		return mqsim.Fault{Reason: mqmd.ReasonConnectionBroken, BackoutDelay: slowBackout, After: t.crash}
+	},
+	"crash after": func(t *trial) mqsim.Fault { return mqsim.Fault{LoseAnswer: true, After: t.crash} },
+	"record lost": func(t *trial) mqsim.Fault { return mqsim.Fault{After: func() { t.store.FailBefore(errDisk) }} },
+	"record lands unanswered": func(t *trial) mqsim.Fault {
+		return mqsim.Fault{After: func() { t.store.FailAfter(errDisk) }}
+	},
+}
+
+// runTrial returns what arrived, and how many calls it took to get there.
+func runTrial(tb testing.TB, outbound bool, syncQueue string, step int64, fault func(*trial) mqsim.Fault) (arrived []string, calls int64) {
+	t := &trial{rig: newRig(tb)}
+	t.link.BatchSize, t.link.SyncQueue = 2, syncQueue
+	if outbound {
+		t.bus.Inbound = nil
+	}
+	for _, body := range trialBodies {
+		if m, raw := text(body), mqsim.Text(body); outbound {
+			m.MQ.MsgID = jms.Some(mqmd.ID{1})
+			t.send("OUT@mq", m)
+		} else {
+			raw.MsgID = mqmd.ID{1}
+			t.put("IN", raw)
+		}
+	}
+	var struck sync.WaitGroup
+	var arming sync.Mutex
+	armed := true
+	t.qm.Intercept(func(context.Context, mqsim.Call) mqsim.Fault {
+		arming.Lock()
+		defer arming.Unlock()
+		if t.dead.Load() {
+			return mqsim.Fault{Reason: mqmd.ReasonConnectionBroken}
+		} else if !armed || t.calls.Add(1) != step {
+			return mqsim.Fault{}
+		}
+		f := fault(t)
+		if after := f.After; after != nil {
+			struck.Add(1)
+			f.After = func() { after(); struck.Done() }
+		}
+		return f
+	})
+	t.start()
+	t.until("the fault has struck, or there is no call left for it", func() bool {
+		s := t.status()
+		return step > 0 && t.calls.Load() >= step || s.Sent+s.Received >= int64(len(trialBodies))
+	})
+	arming.Lock()
+	armed = false
+	arming.Unlock()
+	if struck.Wait(); t.dead.Load() {
+		t.shut()
+		t.store.FailOpens(nil)
+		t.dead.Store(false)
+		t.start()
+	}
+	t.drain()
+	t.same("what was set aside", t.here(exceptions), nil)
+	return append(t.onMQ("OUT"), t.here("in")...), t.calls.Load()
+}
+
+// sweep judges a trial of each fault at each call.
+func sweep(t *testing.T, outbound bool, syncQueue string, judge func(t *testing.T, arrived []string)) {
+	_, calls := runTrial(t, outbound, syncQueue, 0, nil)
+	if calls < int64(len(trialBodies)) {
+		t.Fatalf("a trial with no fault made only %d calls", calls)
+	}
+	var trials sync.WaitGroup
+	places := make(chan struct{}, 16) // a trial mostly waits
+	for name, fault := range faults {
+		for step := int64(1); step <= calls; step++ {
+			places <- struct{}{}
+			trials.Go(func() {
+				defer func() { <-places }()
+				t.Run(fmt.Sprint(name, " at ", step), func(t *testing.T) {
+					arrived, _ := runTrial(t, outbound, syncQueue, step, fault)
+					judge(t, arrived)
+				})
+			})
+		}
+	}
+	trials.Wait()
+}
+
+var directions = map[string]bool{"to MQ": true, "from MQ": false}
+
+func TestOnceOnlyWhateverFailsWhen(t *testing.T) {
+	for name, outbound := range directions {
+		t.Run(name, func(t *testing.T) {
+			sweep(t, outbound, "SYNC", func(t *testing.T, arrived []string) {
+				if !slices.Equal(arrived, trialBodies) {
+					t.Errorf("got %q, want %q", arrived, trialBodies)
+				}
+			})
+		})
+	}
+}
+
+// This also shows that the faults reach the moments that matter.
+func TestWithoutASyncQueueTheSameFaultsRepeatButNeverLose(t *testing.T) {
+	for name, outbound := range directions {
+		t.Run(name, func(t *testing.T) {
+			var repeats atomic.Int64
+			sweep(t, outbound, "", func(t *testing.T, arrived []string) {
+				repeats.Add(int64(len(arrived) - len(trialBodies)))
+				if slices.Sort(arrived); !slices.Equal(slices.Compact(arrived), trialBodies) {
+					t.Errorf("got %q, want each of %q", arrived, trialBodies)
+				}
+			})
+			if repeats.Load() == 0 {
+				t.Error("no fault caused a repeat")
+			}
+		})
+	}
+}
