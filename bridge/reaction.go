@@ -16,7 +16,7 @@ type reaction uint8
 
 const (
 	// wait keeps the connection and tries again later. It holds up only the queue concerned and
-	// loses nothing, so it serves for every code that is not listed.
+	// loses nothing, so it serves for every code that is not listed too.
 	wait reaction = iota
 	// waitUnlessAnswer waits for an administrator, except with a reply or a report: the name of its
 	// queue came from a message, and the requester may have gone for good.
@@ -32,6 +32,10 @@ const (
 )
 
 var reactions = byReason(map[reaction][]mqmd.Reason{
+	wait: {
+		mqmd.ReasonQFull, mqmd.ReasonPutInhibited, mqmd.ReasonGetInhibited, mqmd.ReasonObjectInUse, mqmd.ReasonSubscriptionInUse,
+		mqmd.ReasonQSpaceNotAvailable, mqmd.ReasonStorageMediumFull, mqmd.ReasonClusterResolutionError, mqmd.ReasonPublicationFailure,
+	},
 	waitUnlessAnswer: {
 		mqmd.ReasonUnknownObjectName, mqmd.ReasonUnknownAliasBaseQ, mqmd.ReasonUnknownRemoteQMgr, mqmd.ReasonUnknownXmitQ,
 		mqmd.ReasonNotAuthorized, mqmd.ReasonSecurityError,
