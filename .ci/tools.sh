@@ -14,3 +14,23 @@ need() {
 	apt-get update -qq
 	DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "$2"
 }
+
+# fetch_npm NAME VERSION unpacks one package into $ibm_modules, without its dependencies, and runs
+# none of its code.
+fetch_npm() {
+	[ -d "$ibm_modules/$1" ] && return
+	need npm npm
+	mkdir -p "$ibm_modules"
+	unpacked=$(mktemp -d "$cache/npm.XXXXXX")
+	(cd "$unpacked" && npm pack --ignore-scripts --loglevel=error "$1@$2" >/dev/null && tar -xzf "$1-$2.tgz")
+	mv "$unpacked/package" "$ibm_modules/$1"
+	rm -r "$unpacked"
+}
+
+# fetch_ibmmq puts IBM's Node client, which has IBM's C headers too, in $ibm_modules/ibmmq.
+fetch_ibmmq() {
+	ibm_version=2.1.9
+	ibm_modules=$cache/ibmmq-$ibm_version/node_modules
+	fetch_npm ibmmq $ibm_version
+	fetch_npm node-gyp-build 4.8.4 # which loads its prebuilt addon
+}
