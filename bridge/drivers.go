@@ -51,6 +51,9 @@ type verbs struct {
 }
 
 func (v verbs) validate(s *settings) (err error) {
+	if s.CCDT != "" || s.Bindings || s.Token != "" {
+		return fmt.Errorf("the %s driver cannot honour a ccdt, bindings or a token", s.Driver)
+	}
 	if v.goTLS && s.TLS != nil {
 		_, err = (*driver.TLS)(s.TLS).ClientConfig()
 	}

@@ -22,9 +22,12 @@ type Link struct {
 	Addresses    []string // host:port, tried in order
 	QueueManager string   // or a queue-sharing group; empty, or starting with *, accepts any
 	Channel      string
+	CCDT         string // for mqi: the URL of a client channel definition table, in place of Addresses and Channel
+	Bindings     bool   // for mqi: connect to a queue manager on this machine, without a channel
 
 	User     string
 	Password string `json:"-"`
+	Token    string `json:"-"` // in place of User and Password
 	TLS      *TLS   // nil for none
 
 	SyncQueue         string        // turns on once-only delivery
@@ -72,6 +75,14 @@ func settle(table *transportmap.Table, l Link) (settings, error) {
 	l.MaxOpenQueues = cmp.Or(l.MaxOpenQueues, 64)
 	l.MaxMessageSize = cmp.Or(l.MaxMessageSize, mqmd.MaxMessageSize)
 	l.Addresses = slices.Clone(l.Addresses)
+	switch { // these two find the queue manager themselves, and stand where status shows an address
+	case len(l.Addresses) > 0 && (l.CCDT != "" || l.Bindings):
+		return settings{}, fmt.Errorf("link %s: an address cannot be used with a ccdt or bindings", l.Name)
+	case l.CCDT != "":
+		l.Addresses = []string{"ccdt"}
+	case l.Bindings:
+		l.Addresses = []string{"bindings"}
+	}
 	if l.TLS != nil {
 		l.TLS = new(*l.TLS)
 	}
@@ -115,5 +126,6 @@ func (s *settings) endpoint(address string) driver.Endpoint {
 	return driver.Endpoint{
 		Address: address, QueueManager: s.QueueManager, Channel: s.Channel,
 		User: s.User, Password: s.Password, TLS: (*driver.TLS)(s.TLS), MaxMessageSize: s.MaxMessageSize,
+		CCDT: s.CCDT, Bindings: s.Bindings, Token: s.Token,
 	}
 }

@@ -61,12 +61,14 @@ func isQueueAttribute(selector simwire.Selector) bool {
 }
 
 func (qm *QueueManager) attributes() attributes {
+	const platformUnix = 3 // MQPL_UNIX
 	return attributes{
 		ints: map[simwire.Selector]int{
 			simwire.AttrCCSID:          int(nativeCCSID),
 			simwire.AttrMaxHandles:     qm.config.MaxHandles,
 			simwire.AttrMaxMsgLength:   qm.config.MaxMessageSize,
 			simwire.AttrMaxUncommitted: qm.config.MaxUncommitted,
+			simwire.AttrPlatform:       platformUnix,
 		},
 		chars: map[simwire.Selector]string{
 			simwire.AttrQueueManagerName: qm.config.Name,

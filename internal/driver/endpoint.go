@@ -9,13 +9,18 @@ import (
 
 // Endpoint says where and how to connect.
 type Endpoint struct {
-	Address        string // host:port
+	Address        string // host:port; with CCDT or Bindings, only what errors call the endpoint
 	QueueManager   string // empty, or starting with *, accepts any; otherwise another gives 2058
 	Channel        string
 	User           string
 	Password       string
 	TLS            *TLS // nil for plain TCP
 	MaxMessageSize int  // the client's end of the channel; 0 for MQ's ceiling of 100 MiB
+
+	// For IBM's client.
+	CCDT     string // the URL of a client channel definition table, in place of Address and Channel
+	Bindings bool   // connect to a queue manager on this machine, without a channel
+	Token    string // in place of User and Password
 }
 
 // TLS holds a link's TLS settings. A driver refuses those that it cannot honour.

@@ -132,6 +132,7 @@ const (
 	AttrOpenInputCount   Selector = 17
 	AttrQueueType        Selector = 20
 	AttrBackoutThreshold Selector = 22
+	AttrPlatform         Selector = 32
 	AttrMaxUncommitted   Selector = 33
 
 	AttrBaseQueue          Selector = 2002
