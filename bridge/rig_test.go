@@ -305,19 +305,23 @@ func (r *rig) untilStuck(text string) (found bridge.Obstacle) {
 	return found
 }
 
-// drain waits until all has crossed, then stops the bridge, so that nothing more can.
-func (r *rig) drain() {
+// drain waits until all has crossed from IN and any other sources, then pauses the link, so that
+// nothing more can.
+func (r *rig) drain(sources ...string) {
 	r.Helper()
+	left := func() bool {
+		return slices.ContainsFunc(append(sources, "IN"), func(q string) bool { return len(r.browse(q)) > 0 })
+	}
 	r.until("all has crossed", func() bool {
 		r.untilState(bridge.StateRunning)
-		if r.status().Waiting > 0 || len(r.browse("IN")) > 0 {
+		if r.status().Waiting > 0 || left() {
 			return false
 		}
 		r.must(r.bridge.Pause("mq"))
 		r.untilDisconnected()
 		_, err := r.broker.Send(r.ctx, address(transportmap.JournalQueue), text("its sync follows all that was logged"))
 		s := r.status()
-		done := err == nil && s.Waiting == 0 && len(s.InDoubt) == 0 && len(r.browse("IN")) == 0
+		done := err == nil && s.Waiting == 0 && len(s.InDoubt) == 0 && !left()
 		if !done {
 			r.must(r.bridge.Resume("mq"))
 		}
