@@ -168,6 +168,7 @@ linters:
           files: ["**/internal/stomp/**", "**/internal/httpapi/**", "!$test"]
           deny: *module
           allow:
+            - github.com/mqgateway/mqgateway/bridge
             - github.com/mqgateway/mqgateway/broker
             - github.com/mqgateway/mqgateway/jms
             - github.com/mqgateway/mqgateway/mqmd

@@ -32,6 +32,7 @@ func rootCommand() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
+	root.AddCommand(demoCommand(), runCommand(), statusCommand(), linkCommand())
 	root.AddCommand(simCommand())
 	root.AddCommand(initCommand(), checkCommand())
 	root.AddCommand(decodeCommand())

@@ -1,26 +1,72 @@
 package app
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 
+	"github.com/mqgateway/mqgateway/bridge"
 	"github.com/mqgateway/mqgateway/internal/config"
+	"github.com/mqgateway/mqgateway/transportmap"
 )
 
-// Check reads the configuration at path and writes its warnings to out. Its error lists every mistake.
-func Check(out io.Writer, path string) error {
+// load reads a configuration, and checks that this build can run its links.
+func load(path string) (*config.Config, error) {
 	c, err := config.Load(path)
+	if err != nil {
+		return nil, err
+	}
+	var problems transportmap.Problems
+	for _, l := range links(c) {
+		if err := l.Validate(c.Table); err != nil {
+			at := transportmap.Path{"foreign_buses", l.Name, "link", "driver"}
+			problems = append(problems, transportmap.Problem{Path: at, Position: c.Locate(at), Message: err.Error()})
+		}
+	}
+	if len(problems) > 0 {
+		return nil, problems
+	}
+	return c, nil
+}
+
+// Check reads the configuration at path and writes its warnings to out. Its error lists every
+// mistake. With connect it also tries each link, and the queues that the configuration names there.
+func Check(ctx context.Context, out io.Writer, path string, connect bool) error {
+	c, err := load(path)
 	if err != nil {
 		return err
 	}
 	for _, w := range c.Warnings {
 		fmt.Fprintf(out, "%s: warning: %s\n", w.Position, w.Message)
 	}
-	_, err = fmt.Fprintf(out, "%s has no mistakes\n", path)
-	return err
+	if _, err = fmt.Fprintf(out, "%s has no mistakes\n", path); err != nil || !connect {
+		return err
+	}
+	failures := 0
+	for _, l := range links(c) {
+		fmt.Fprintf(out, "\nlink %s (%s)\n", l.Name, driverName(l.Driver))
+		for _, f := range bridge.Check(ctx, c.Table, l) {
+			fmt.Fprintf(out, "  %-7s  %s: %s\n", f.Severity, f.Subject, f.Detail)
+			if f.Severity == bridge.SeverityError {
+				failures++
+			}
+		}
+	}
+	if failures > 0 {
+		return fmt.Errorf("%d of the things that the links need did not work", failures)
+	}
+	return nil
+}
+
+// driverName never lets the simulator pass for a queue manager.
+func driverName(d transportmap.Driver) string {
+	if d == transportmap.DriverSim {
+		return "simulator"
+	}
+	return string(d)
 }
 
 // Init writes a first configuration to path: one for the simulator or, with mqDev, one for IBM's

@@ -14,11 +14,15 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"github.com/mqgateway/mqgateway/bridge"
 	"github.com/mqgateway/mqgateway/broker"
 )
 
 // Config configures a server.
 type Config struct {
+	Links    *bridge.Bridge
+	Settings Settings
+
 	Limits Limits
 	Hosts  []string       // names, besides localhost, by which clients may call a loopback listener
 	Log    zerolog.Logger // the zero Logger is silent
@@ -93,6 +97,7 @@ func New(b *broker.Broker, c Config) *Server {
 	s.route(http.MethodPost, "/v1/leases/{lease}/nack", s.nack)
 	s.route(http.MethodPost, "/v1/leases/{lease}/renew", s.renew)
 	s.route(http.MethodPost, "/v1/settlements", s.settleBatch)
+	admin{s, c.Links, c.Settings}.routes()
 	s.route(http.MethodGet, "/v1/openapi.json", func(*call) (answer, error) {
 		return answer{status: http.StatusOK, body: openAPI}, nil
 	})

@@ -1,0 +1,27 @@
+package main
+
+import (
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mqgateway/mqgateway/internal/app"
+)
+
+// clientFlags adds the flags that say where the running gateway is.
+func clientFlags(cmd *cobra.Command) *app.Client {
+	var c app.Client
+	f := cmd.PersistentFlags()
+	f.StringVar(&c.URL, "url", os.Getenv("GATEWAY_URL"), "the gateway's HTTP `address` (default $GATEWAY_URL, or "+app.DefaultURL+")")
+	f.StringVarP(&c.Config, "config", "c", "", "take the address from this configuration `file`")
+	return &c
+}
+
+func statusCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "status", Short: "Show a running gateway's queues and links", Args: cobra.NoArgs}
+	client, asJSON := clientFlags(cmd), cmd.Flags().Bool("json", false, "print JSON")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		return client.Status(cmd.Context(), cmd.OutOrStdout(), *asJSON)
+	}
+	return cmd
+}

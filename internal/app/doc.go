@@ -1,0 +1,2 @@
+// Package app wires the gateway's parts together, and does the work of each command.
+package app

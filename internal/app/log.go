@@ -1,0 +1,43 @@
+package app
+
+import (
+	"io"
+	"os"
+	"sync/atomic"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/mqgateway/mqgateway/internal/config"
+)
+
+// A levelGate drops what is below a level that can change while loggers are in use.
+type levelGate struct{ least atomic.Int32 }
+
+func (g *levelGate) set(l zerolog.Level) { g.least.Store(int32(l)) }
+
+// Run implements [zerolog.Hook].
+func (g *levelGate) Run(e *zerolog.Event, l zerolog.Level, _ string) {
+	if int32(l) < g.least.Load() {
+		e.Discard()
+	}
+}
+
+func newLogger(w io.Writer, c config.Log) (zerolog.Logger, *levelGate) {
+	terminal := isTerminal(w)
+	if c.Format == config.LogText || c.Format == config.LogAuto && terminal {
+		w = zerolog.ConsoleWriter{Out: w, NoColor: !terminal, TimeFormat: time.TimeOnly}
+	}
+	gate := new(levelGate)
+	gate.set(c.Level)
+	return zerolog.New(zerolog.SyncWriter(w)).Level(zerolog.DebugLevel).Hook(gate).With().Timestamp().Logger(), gate
+}
+
+func isTerminal(w io.Writer) bool {
+	f, ok := w.(*os.File)
+	if !ok {
+		return false
+	}
+	info, err := f.Stat()
+	return err == nil && info.Mode()&os.ModeCharDevice != 0
+}

@@ -1,0 +1,149 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime/debug"
+	"sync"
+	"time"
+
+	"github.com/rs/zerolog"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/mqgateway/mqgateway/bridge"
+	"github.com/mqgateway/mqgateway/broker"
+	"github.com/mqgateway/mqgateway/internal/config"
+	"github.com/mqgateway/mqgateway/internal/httpapi"
+)
+
+// RunOptions are the settings of `gateway run`.
+type RunOptions struct {
+	Config string
+	Log    io.Writer
+	Reload <-chan os.Signal // each signal reads the configuration again
+
+	// Ready, if set, is told the listeners' addresses once they are served.
+	Ready func(config.Listen)
+}
+
+// A gateway is one running process.
+type gateway struct {
+	started *config.Config // what a restart-only setting still is
+	log     zerolog.Logger
+	level   *levelGate
+	broker  *broker.Broker
+	bridge  *bridge.Bridge
+
+	mu       sync.Mutex // held through a reload
+	settings httpapi.ConfigStatus
+}
+
+// Run serves until ctx ends, and then stops cleanly and returns nil.
+func Run(ctx context.Context, o RunOptions) (err error) {
+	c, err := load(o.Config)
+	if err != nil {
+		return err
+	}
+	g := &gateway{started: c}
+	g.log, g.level = newLogger(o.Log, c.Log)
+	g.noteLoaded(c)
+	limitMemory(c.Limits.Memory)
+
+	// The folder's lock comes before the ports, so that a second gateway is told the real cause.
+	if g.broker, err = openBroker(ctx, c, g.log); err != nil {
+		return err
+	}
+	defer func() {
+		if err = errors.Join(err, g.broker.Close()); err == nil {
+			g.log.Info().Msg("stopped")
+		}
+	}()
+	if g.bridge, err = bridge.New(g.broker, links(c), g.log); err != nil {
+		return err
+	}
+	l, err := listen(c.Listen)
+	if err != nil {
+		return err
+	}
+
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return g.serve(ctx, l) })
+	group.Go(func() error { return g.bridge.Run(ctx) }) // it also ends the run if the broker stops
+	group.Go(func() error {
+		c.Watch(ctx, func(next *config.Config, err error) { _ = g.apply(next, err) }) // apply logs it
+		return nil
+	})
+	group.Go(func() error {
+		for {
+			select {
+			case <-ctx.Done():
+				return nil
+			case <-o.Reload:
+				_ = g.Reload()
+			}
+		}
+	})
+	addresses := l.addresses()
+	g.log.Info().Str("stomp", addresses.STOMP).Str("http", addresses.HTTP).Msg("ready")
+	if o.Ready != nil {
+		o.Ready(addresses)
+	}
+	return group.Wait()
+}
+
+func openBroker(ctx context.Context, c *config.Config, log zerolog.Logger) (*broker.Broker, error) {
+	return broker.Open(ctx, broker.Config{
+		DataDir: c.DataDir, Table: c.Table, Log: log,
+		Limits: broker.Limits{Memory: c.Limits.Memory, Disk: c.Limits.Disk, DedupeWindow: c.Limits.DedupeWindow},
+	})
+}
+
+// limitMemory has the collector work harder near the configured limit, unless the operator has
+// chosen one. JetStream's read cache would otherwise double the heap.
+func limitMemory(messages int64) {
+	const everythingElse = 48 << 20
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(messages + messages/4 + everythingElse)
+	}
+}
+
+// Reload reads the configuration again and puts it in force. A bad one changes nothing.
+func (g *gateway) Reload() error { return g.apply(config.Load(g.started.Path)) }
+
+func (g *gateway) apply(next *config.Config, err error) error {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if err == nil {
+		err = g.bridge.Reconfigure(next.Table, links(next))
+	}
+	if err != nil {
+		g.settings.Error = err.Error()
+		g.log.Error().Err(err).Msg("the new configuration is refused, and the old one stays in force")
+		return fmt.Errorf("%w: %w", broker.ErrRefused, err)
+	}
+	g.level.set(next.Log.Level)
+	g.noteLoaded(next)
+	g.log.Info().Msg("reloaded the configuration")
+	return nil
+}
+
+func (g *gateway) noteLoaded(c *config.Config) {
+	g.settings = httpapi.ConfigStatus{File: c.Path, Loaded: time.Now(), NeedsRestart: config.NeedsRestart(g.started, c)}
+	for _, w := range c.Warnings {
+		g.settings.Warnings = append(g.settings.Warnings, w.Error())
+		g.log.Warn().Stringer("at", w.Position).Msg(w.Message)
+	}
+	if keys := g.settings.NeedsRestart; len(keys) > 0 {
+		g.log.Warn().Strs("keys", keys).Msg("these changes take effect only after a restart")
+	}
+}
+
+// ConfigStatus describes the configuration in force, and the last that was refused.
+func (g *gateway) ConfigStatus() httpapi.ConfigStatus {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.settings
+}

@@ -1,0 +1,116 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	stdlog "log"
+	"net"
+	"net/http"
+	"time"
+
+	"golang.org/x/net/netutil"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/mqgateway/mqgateway/internal/config"
+	"github.com/mqgateway/mqgateway/internal/httpapi"
+	"github.com/mqgateway/mqgateway/internal/stomp"
+)
+
+// listeners holds the open ports. One that is off is nil.
+type listeners struct{ stomp, http net.Listener }
+
+func listen(c config.Listen) (l listeners, err error) {
+	if l.stomp, err = listenOn("stomp", c.STOMP); err != nil {
+		return l, err
+	}
+	if l.http, err = listenOn("http", c.HTTP); err != nil && l.stomp != nil {
+		l.stomp.Close()
+	}
+	return l, err
+}
+
+func listenOn(key, address string) (net.Listener, error) {
+	if address == "" {
+		return nil, nil
+	}
+	l, err := net.Listen("tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("listen.%s: %w", key, err)
+	}
+	return l, nil
+}
+
+func (l listeners) addresses() (c config.Listen) {
+	if l.stomp != nil {
+		c.STOMP = l.stomp.Addr().String()
+	}
+	if l.http != nil {
+		c.HTTP = l.http.Addr().String()
+	}
+	return c
+}
+
+// shutdownGrace is how long HTTP clients have to read their last answers.
+const shutdownGrace = 2 * time.Second
+
+// serve answers applications until ctx ends, and returns when they have all been let go.
+func (g *gateway) serve(ctx context.Context, l listeners) error {
+	limits := g.started.Limits
+	frames := stomp.NewServer(stomp.Config{Broker: g.broker, Log: g.log, Limits: stomp.Limits{
+		Connections: limits.Connections, FrameSize: limits.FrameSize, HeaderSize: limits.HeaderSize,
+		ConnectTimeout: limits.ConnectTimeout, Transactions: limits.Transactions,
+	}})
+	host, _, _ := net.SplitHostPort(g.started.Listen.HTTP)
+	api := httpapi.New(g.broker, httpapi.Config{Hosts: []string{host}, Log: g.log, Links: g.bridge, Settings: g, Limits: httpapi.Limits{
+		Body: int64(limits.FrameSize), Headers: limits.HeaderSize, Requests: limits.Connections,
+	}})
+	mux := http.NewServeMux()
+	mux.Handle("/stomp", frames)
+	mux.HandleFunc("GET /readyz", g.readyz)
+	web := &http.Server{
+		// The API comes first, as a mux would tidy the slashes of a topic string.
+		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if h, pattern := mux.Handler(r); pattern != "" {
+				h.ServeHTTP(w, r)
+			} else {
+				api.ServeHTTP(w, r)
+			}
+		}),
+		ReadHeaderTimeout: limits.ConnectTimeout,
+		IdleTimeout:       2 * time.Minute,
+		MaxHeaderBytes:    3 * limits.HeaderSize, // a message's headers come escaped in the query
+		ErrorLog:          stdlog.New(g.log.With().Str("level", "warn").Logger(), "", 0),
+	}
+
+	group, ctx := errgroup.WithContext(ctx)
+	if l.stomp != nil {
+		group.Go(func() error { return frames.Serve(ctx, l.stomp) })
+	}
+	if l.http != nil {
+		group.Go(func() error {
+			// Twice the limit, so that those over it can be told so.
+			if err := web.Serve(netutil.LimitListener(l.http, 2*limits.Connections)); !errors.Is(err, http.ErrServerClosed) {
+				return fmt.Errorf("serve HTTP: %w", err)
+			}
+			return nil
+		})
+	}
+	<-ctx.Done()
+	api.Close()
+	frames.Close()
+	grace, cancel := context.WithTimeout(context.Background(), shutdownGrace)
+	defer cancel()
+	if web.Shutdown(grace) != nil {
+		web.Close()
+	}
+	return group.Wait()
+}
+
+func (g *gateway) readyz(w http.ResponseWriter, _ *http.Request) {
+	if err := g.broker.Ready(); err != nil {
+		http.Error(w, "not ready: the log says why", http.StatusServiceUnavailable)
+		return
+	}
+	fmt.Fprintln(w, "ready")
+}

@@ -1,0 +1,96 @@
+package app
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/mqgateway/mqgateway/bridge"
+	"github.com/mqgateway/mqgateway/internal/httpapi"
+)
+
+// Status writes a gateway's queues and links, as tables or as JSON.
+func (c Client) Status(ctx context.Context, w io.Writer, asJSON bool) error {
+	var raw json.RawMessage
+	if err := c.call(ctx, http.MethodGet, "/v1/status", &raw); err != nil {
+		return err
+	}
+	if asJSON {
+		encoder := json.NewEncoder(w)
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(raw)
+	}
+	var s httpapi.Status
+	if err := json.Unmarshal(raw, &s); err != nil {
+		return err
+	}
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	printHealth(table, s)
+	printQueues(table, s.Queues)
+	printLinks(table, s.Links)
+	return table.Flush()
+}
+
+func printHealth(w io.Writer, s httpapi.Status) {
+	state := "Ready"
+	if !s.Ready {
+		state = "NOT READY: " + s.Error
+	}
+	fmt.Fprintf(w, "%s. Configuration %s, loaded %s.\n", state, s.Config.File, s.Config.Loaded.Local().Format(time.DateTime))
+	if s.Config.Error != "" {
+		fmt.Fprintf(w, "A newer configuration was refused:\n  %s\n", strings.ReplaceAll(s.Config.Error, "\n", "\n  "))
+	}
+	if keys := s.Config.NeedsRestart; len(keys) > 0 {
+		fmt.Fprintf(w, "These changes need a restart: %s\n", strings.Join(keys, ", "))
+	}
+	for _, warning := range s.Config.Warnings {
+		fmt.Fprintf(w, "Warning: %s\n", warning)
+	}
+}
+
+func printQueues(w io.Writer, queues []httpapi.QueueStatus) {
+	fmt.Fprintln(w, "\nQUEUE\tKIND\tDEPTH\tCONSUMERS\tNOTES")
+	for _, q := range queues {
+		var notes []string
+		if q.Unconfigured {
+			notes = append(notes, "not in the configuration")
+		}
+		for _, p := range q.Points {
+			if p.Orphaned {
+				notes = append(notes, fmt.Sprintf("orphaned: %d on engine %d", p.Depth, p.Engine))
+			}
+		}
+		if q.Shed > 0 {
+			notes = append(notes, fmt.Sprintf("%d shed", q.Shed))
+		}
+		if q.DroppedProperties > 0 {
+			notes = append(notes, fmt.Sprintf("%d properties dropped", q.DroppedProperties))
+		}
+		fmt.Fprintf(w, "%s\t%s\t%d\t%d\t%s\n", legible(q.Name), q.Kind, q.Depth, q.Consumers, strings.Join(notes, "; "))
+	}
+}
+
+func printLinks(w io.Writer, links []bridge.LinkStatus) {
+	if len(links) == 0 {
+		return
+	}
+	fmt.Fprintln(w, "\nLINK\tDRIVER\tSTATE\tGUARANTEE\tWAITING\tSENT\tRECEIVED")
+	for _, l := range links {
+		fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%d\t%d\t%d\n", l.Name, driverName(l.Driver), l.State, l.Guarantee, l.Waiting, l.Sent, l.Received)
+	}
+	for _, l := range links {
+		for _, o := range l.Stuck {
+			what := strings.Join(strings.Fields(l.Name+"/"+o.Flow+" "+o.Destination+" "+o.MessageID), " ")
+			fmt.Fprintf(w, "\n%s is %s since %s:\n  %s\n", what, o.State, o.Since.Local().Format(time.DateTime), o.Error)
+		}
+		for _, b := range l.InDoubt {
+			fmt.Fprintf(w, "\n%s/%s has batch %d of %d messages in doubt on %s; its marker's CorrelId is %s\n",
+				l.Name, b.Flow, b.Number, b.Messages, b.QueueManager, b.Marker)
+		}
+	}
+}
