@@ -171,8 +171,13 @@ func answerOrder(ctx context.Context, out io.Writer, qm *mqsim.QueueManager) err
 }
 
 // unheard silences the STOMP client, which logs its own disconnection as an error.
-type unheard struct{ stomp.Logger }
+type unheard struct{}
 
-func (unheard) Infof(string, ...any)  {}
-func (unheard) Errorf(string, ...any) {}
-func (unheard) Debugf(string, ...any) {}
+func (unheard) Debugf(string, ...any)   {}
+func (unheard) Infof(string, ...any)    {}
+func (unheard) Warningf(string, ...any) {}
+func (unheard) Errorf(string, ...any)   {}
+func (unheard) Debug(string)            {}
+func (unheard) Info(string)             {}
+func (unheard) Warning(string)          {}
+func (unheard) Error(string)            {}

@@ -47,5 +47,8 @@ func depth(t *testing.T, qm *mqsim.QueueManager, queue string) int {
 
 func awaitDepth(t *testing.T, qm *mqsim.QueueManager, queue string, want int) {
 	t.Helper()
-	testenv.Eventually(t, fmt.Sprint(queue, " has depth ", want), func() bool { return depth(t, qm, queue) == want })
+	testenv.Eventually(t, fmt.Sprint(queue, " has depth ", want), func() bool {
+		committed, err := qm.Browse(queue) // the depth counts uncommitted messages too
+		return err == nil && len(committed) == want
+	})
 }
