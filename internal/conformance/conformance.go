@@ -1,5 +1,5 @@
-// Package conformance checks that a queue manager, reached through a driver, behaves as IBM
-// documents. It uses only the driver contract, so the same suite serves the simulator and real MQ.
+// Package conformance checks that a queue manager behaves as IBM documents, and that a gateway works
+// with it. It uses only the driver contract, so the same suite serves the simulator and real MQ.
 package conformance
 
 import (
@@ -13,11 +13,13 @@ import (
 	"github.com/mqgateway/mqgateway/internal/testenv"
 	"github.com/mqgateway/mqgateway/mqmd"
 	"github.com/mqgateway/mqgateway/mqsim"
+	"github.com/mqgateway/mqgateway/transportmap"
 )
 
 // Target is a queue manager to check. Its user needs every authority, setall included, on queues
 // that start with DEV.CONF. and topics under dev/conf/.
 type Target struct {
+	Driver   transportmap.Driver // the one that Dial belongs to
 	Dial     driver.Dial
 	Endpoint driver.Endpoint
 
@@ -34,16 +36,16 @@ type check struct {
 	run  func(*env)
 }
 
+// Run runs the whole suite.
+func Run(t *testing.T, target Target) {
+	t.Run("queue manager", func(t *testing.T) { QueueManager(t, target) })
+	t.Run("gateway", func(t *testing.T) { Gateway(t, target, target.Link()) })
+}
+
 // QueueManager runs every check of queue manager behaviour, one at a time.
 func QueueManager(t *testing.T, target Target) {
 	for _, c := range slices.Concat(unitChecks, messageChecks, objectChecks, reportChecks, topicChecks) {
-		t.Run(c.name, func(t *testing.T) {
-			ctx, cancel := context.WithTimeout(context.Background(), 5*testenv.Patience)
-			t.Cleanup(cancel)
-			e := &env{T: t, Target: target, ctx: ctx}
-			e.conn = e.dial()
-			c.run(e)
-		})
+		t.Run(c.name, func(t *testing.T) { c.run(newEnv(t, target)) })
 	}
 }
 
@@ -53,6 +55,14 @@ type env struct {
 	Target
 	ctx  context.Context
 	conn driver.Conn
+}
+
+func newEnv(t *testing.T, target Target) *env {
+	ctx, cancel := context.WithTimeout(context.Background(), 5*testenv.Patience)
+	t.Cleanup(cancel)
+	e := &env{T: t, Target: target, ctx: ctx}
+	e.conn = e.dial()
+	return e
 }
 
 const allAccess = driver.Input | driver.Output | driver.Browse | driver.Inquire

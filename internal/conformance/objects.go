@@ -16,6 +16,9 @@ func (e *env) temporaryQueue() queue {
 
 var objectChecks = []check{
 	{"a connection must name the right queue manager", func(e *env) {
+		if e.Endpoint.Address == "" {
+			e.Skip("with a CCDT or bindings, the name chooses the queue manager")
+		}
 		wrong := e.Endpoint
 		wrong.QueueManager = "ANOTHER"
 		_, err := e.Dial(e.ctx, wrong)

@@ -7,19 +7,30 @@ import (
 	"github.com/mqgateway/mqgateway/internal/driver"
 	"github.com/mqgateway/mqgateway/internal/driver/sim"
 	"github.com/mqgateway/mqgateway/mqsim"
+	"github.com/mqgateway/mqgateway/transportmap"
 )
 
-func TestSimulator(t *testing.T) {
-	qm, err := mqsim.Start(mqsim.Config{DeadLetterQueue: "DLQ", MaxUncommitted: 100})
+func simulator(t *testing.T) (*mqsim.QueueManager, conformance.Target) {
+	qm, err := mqsim.Start(mqsim.Config{
+		DeadLetterQueue: "DLQ", MaxUncommitted: 100, Channel: "DEV.APP.SVRCONN", Users: map[string]string{"app": "secret"},
+	})
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer qm.Close()
-	conformance.QueueManager(t, conformance.Target{
+	t.Cleanup(qm.Close)
+	return qm, conformance.Target{
+		Driver:          transportmap.DriverSim,
 		Dial:            sim.Dial,
-		Endpoint:        driver.Endpoint{Address: qm.Addr(), QueueManager: qm.Name()},
+		Endpoint:        driver.Endpoint{Address: qm.Addr(), QueueManager: qm.Name(), Channel: "DEV.APP.SVRCONN", User: "app", Password: "secret"},
 		Define:          qm.Define,
 		DeadLetterQueue: "DLQ",
 		Restart:         func() error { qm.Restart(); return nil },
-	})
+	}
 }
+
+func TestSimulator(t *testing.T) {
+	_, target := simulator(t)
+	conformance.Run(t, target)
+}
+
+func TestNamedQueueManager(t *testing.T) { conformance.Run(t, conformance.Named(t)) }
