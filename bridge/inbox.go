@@ -1,6 +1,7 @@
 package bridge
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -53,7 +54,7 @@ func (in inbox) sort(answers mqmd.ID, decode decoder) (a arrival, err error) {
 		}
 	}
 	a.message, err = decode(source.Body)
-	a.message.Source = in.source.From
+	a.message.Source = cmp.Or(a.message.Source, in.source.From)
 	switch {
 	case err != nil:
 		a.refusal = dispatch.Cause{Reason: mqmd.ReasonFormatError, Text: "cannot be decoded: " + err.Error()}

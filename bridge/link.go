@@ -22,6 +22,8 @@ type link struct {
 	log       zerolog.Logger
 	alarms    zerolog.Logger // sampled, for what can happen again and again
 	board     board
+	// naming is held from when a request is sent until its route has the id that the bus gave it.
+	naming sync.Mutex
 
 	// Guarded by the bridge's control.
 	cancel  context.CancelFunc // nil while it is stopped

@@ -91,7 +91,7 @@ func diagnose(err error) trouble {
 		state = StateStalled
 	case errors.Is(err, errMarker):
 		state = StateWaiting
-	case r == reconnect || r == reopen:
+	case r == reconnect || r == reopen || errors.Is(err, errUnremoved):
 		state = StateDown
 	case errors.Is(err, engine.ErrUnavailable) || errors.Is(err, engine.ErrOutcomeUnknown) || errors.Is(err, engine.ErrClosed):
 		state = StateFailed

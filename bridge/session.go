@@ -17,11 +17,8 @@ const (
 
 // A session is a connection to a queue manager, with a watchdog on every call.
 type session struct {
-	conn    driver.Conn
-	timeout time.Duration
-	// life outlasts the flow's context by stopGrace, so that stopping leaves no batch in doubt.
-	life context.Context
-	end  func()
+	watchdog
+	conn driver.Conn
 }
 
 func dialSession(ctx context.Context, dial driver.Dial, s *settings, address string) (*session, error) {
@@ -31,23 +28,7 @@ func dialSession(ctx context.Context, dial driver.Dial, s *settings, address str
 	if err != nil {
 		return nil, err
 	}
-	life, end := context.WithCancel(context.WithoutCancel(ctx))
-	unwatch := context.AfterFunc(ctx, func() {
-		timer := time.AfterFunc(stopGrace, end)
-		context.AfterFunc(life, func() { timer.Stop() })
-	})
-	return &session{conn, s.CallTimeout, life, func() { unwatch(); end() }}, nil
-}
-
-// call makes a call that returns only an error.
-func (s *session) call(verb func(context.Context) error) error {
-	ctx, cancel := s.watched()
-	defer cancel()
-	return verb(ctx)
-}
-
-func (s *session) watched() (context.Context, context.CancelFunc) {
-	return context.WithTimeoutCause(s.life, s.timeout, errStalled)
+	return &session{newWatchdog(ctx, s.CallTimeout), conn}, nil
 }
 
 func (s *session) open(o driver.Object, a driver.Access) (driver.Handle, error) {

@@ -61,6 +61,7 @@ type settings struct {
 	Link
 	returnQueue string
 	sources     []transportmap.Source
+	streamsOnly bool // on NATS: all that the table names there is in streams
 }
 
 func settle(table *transportmap.Table, l Link) (settings, error) {
@@ -86,7 +87,8 @@ func settle(table *transportmap.Table, l Link) (settings, error) {
 	if l.TLS != nil {
 		l.TLS = new(*l.TLS)
 	}
-	s := settings{l, bus.ReturnQueue, bus.Sources}
+	s := settings{Link: l, returnQueue: bus.ReturnQueue, sources: bus.Sources}
+	s.adaptToNATS(table)
 	if err := s.validate(bus); err != nil {
 		return s, fmt.Errorf("link %s: %w", l.Name, err)
 	}

@@ -35,6 +35,7 @@ type Guarantee string
 const (
 	OnceOnly    Guarantee = "once-only"
 	AtLeastOnce Guarantee = "at-least-once"
+	AtMostOnce  Guarantee = "at-most-once"
 )
 
 // LinkStatus describes a link. Its counts start with the bridge.

@@ -7,7 +7,6 @@ import (
 
 	"github.com/mqgateway/mqgateway/internal/engine"
 	"github.com/mqgateway/mqgateway/mqmd"
-	"github.com/mqgateway/mqgateway/transportmap"
 )
 
 // Held is a message that has been taken from its queue, and is not yet settled.
@@ -85,7 +84,7 @@ const stuckDelay = 5 * time.Second
 
 // replace removes h in favour of what a step puts. If that finds no room, h stays.
 func (tx *Tx) replace(h *Held, successor step) {
-	claim := newClaim(&h.Message, transportmap.Destination{Address: AddressOf(h.queue)})
+	claim := h.claim()
 	tx.Do(func(etx *engine.Tx) error {
 		err := successor(etx)
 		if errors.Is(err, engine.ErrFull) {

@@ -70,6 +70,9 @@ type Hold struct {
 	ticket ticket
 }
 
+// Number returns the message's place in the order of arrival, which no restart changes.
+func (h Hold) Number() uint64 { return uint64(h.number) }
+
 // number is a message's place in the order of arrival. It keeps it for life.
 type number uint64
 
