@@ -65,6 +65,7 @@ func (b *Bridge) Run(ctx context.Context) error {
 		return err
 	}
 	defer b.end()
+	defer serveQueuePoints(ctx, b)()
 	select {
 	case <-ctx.Done():
 		return nil

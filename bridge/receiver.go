@@ -156,10 +156,15 @@ func answerID(m *mqmd.Message) mqmd.ID {
 }
 
 func (r *receiver) decode(raw mqmd.Message, body jms.BodyMode) (*jms.Message, error) {
-	l := jms.Link{Bus: r.link.Name, QueueManager: r.link.QueueManager, Body: body, Now: r.link.core.Engine().Now()}
+	return decodeMQ(&r.link.settings, r.session, raw, body, r.link.core.Engine().Now())
+}
+
+// decodeMQ returns a message as applications see it. With an error it returns it undecoded, as bytes.
+func decodeMQ(link *settings, s *session, raw mqmd.Message, body jms.BodyMode, now time.Time) (*jms.Message, error) {
+	l := jms.Link{Bus: link.Name, QueueManager: link.QueueManager, Body: body, Now: now}
 	// Where another queue manager may answer next time, addresses keep the name of this one.
-	if !r.link.namesQueueManager() && len(r.link.Addresses) == 1 {
-		l.QueueManager = r.session.conn.QueueManager().Name
+	if !link.namesQueueManager() && len(link.Addresses) == 1 {
+		l.QueueManager = s.conn.QueueManager().Name
 	}
 	m, err := jms.FromMQ(raw, l)
 	if err != nil {

@@ -1,14 +1,10 @@
 package bridge
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"time"
 
-	"github.com/mqgateway/mqgateway/internal/dispatch"
 	"github.com/mqgateway/mqgateway/internal/driver"
-	"github.com/mqgateway/mqgateway/jms"
 	"github.com/mqgateway/mqgateway/mqmd"
 )
 
@@ -17,18 +13,15 @@ const probeInterval = 2 * time.Second
 
 // A sender puts what waits for a bus to its queue manager.
 type sender struct {
-	link     *link
-	session  *session
+	*putter
 	outbox   *outbox
-	outputs  *outputs
 	protocol protocol
 	gauge    gauge
-	buffer   []byte
 }
 
 func newSender(f *flow, s *session) *sender {
 	return &sender{
-		link: f.link, session: s, outbox: newOutbox(f), outputs: newOutputs(s, f.link.MaxOpenQueues),
+		putter: newPutter(f.link, s), outbox: newOutbox(f),
 		protocol: newProtocol(f, s), gauge: newGauge(f, s),
 	}
 }
@@ -106,7 +99,7 @@ func (s *sender) putLoad(l load, b *batch) error {
 		} else if gone {
 			continue
 		}
-		switch r, err := s.put(l.to, h, now); {
+		switch r, err := s.put(l.to, h.Message.Message, now); {
 		case err == nil:
 			b.tx.Remove(h)
 			b.messages++
@@ -126,46 +119,4 @@ func (s *sender) putLoad(l load, b *batch) error {
 		}
 	}
 	return nil
-}
-
-// put puts one message, or says what to do about it.
-func (s *sender) put(to jms.Address, h *dispatch.Held, now time.Time) (reaction, error) {
-	d, data, err := h.AppendMQ(s.buffer[:0], now)
-	if err != nil {
-		return setAside, err
-	}
-	if cap(data) <= batchBytes {
-		s.buffer = data
-	}
-	m, t := mqmd.Message{Descriptor: d, Data: data}, target{objectOf(to), contextOf(h.Message.Message)}
-	if t.need.fields == driver.AllContext && !t.need.optional {
-		date, clock := mqmd.FormatPutTime(now)
-		m.PutDate, m.PutTime = cmp.Or(m.PutDate, date), cmp.Or(m.PutTime, clock)
-	}
-	answer := d.MsgType == mqmd.MsgTypeReply || d.MsgType == mqmd.MsgTypeReport
-
-	if err = s.putTo(t, m); reactionTo(err) == reopen {
-		s.outputs.drop(t, err)
-		err = s.putTo(t, m)
-	}
-	if refusal := err; answer && driver.ReasonOf(err) == mqmd.ReasonPersistentNotAllowed {
-		m.Persistence = mqmd.NotPersistent
-		if err = s.putTo(t, m); err == nil {
-			s.link.downgraded.Add(1)
-			s.link.alarms.Info().Stringer("id", h.ID).AnErr("reason", refusal).Msg("put an answer as non-persistent")
-		}
-	}
-	r := reactionTo(err)
-	if _, denied := errors.AsType[contextError](err); denied || r == waitUnlessAnswer && answer {
-		r = setAside
-	}
-	return r, err
-}
-
-func (s *sender) putTo(t target, m mqmd.Message) error {
-	o, err := s.outputs.get(t)
-	if err != nil {
-		return err
-	}
-	return s.session.put(o.handle, m, driver.PutOptions{Context: o.context})
 }

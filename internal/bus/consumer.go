@@ -25,6 +25,15 @@ type Selection struct {
 	Outbound bool // from what waits here for a foreign destination
 }
 
+// name returns what a store knows the queue by. An MQ queue point keeps its local name, which has
+// its settings.
+func (s Selection) name(dest transportmap.Destination) jms.Address {
+	if dest.QueuePoint {
+		return s.From
+	}
+	return dest.Address
+}
+
 // A Consumer reads one or more points of a queue, and follows their engines from node to node.
 type Consumer struct {
 	bus      *Bus
@@ -66,7 +75,7 @@ func (b *Bus) Consume(ctx context.Context, s Selection) (*Consumer, error) {
 	if !s.Gather && len(engines) > 1 {
 		engines = []dispatch.EngineID{b.leastServed(ctx, dest.Address)}
 	}
-	c := &Consumer{bus: b, from: dest.Address, selector: s.Selector}
+	c := &Consumer{bus: b, from: s.name(dest), selector: s.Selector}
 	opened := false
 	for _, id := range engines {
 		p := &point{engine: id}
@@ -232,7 +241,7 @@ func (b *Bus) Browse(ctx context.Context, s Selection) iter.Seq2[*jms.Message, e
 				yield(nil, err)
 				return
 			}
-			for m, err := range store.Browse(ctx, dest.Address, s.Selector) {
+			for m, err := range store.Browse(ctx, s.name(dest), s.Selector) {
 				if !yield(m, err) || err != nil {
 					return
 				}

@@ -37,7 +37,7 @@ func OpenLocal(ctx context.Context, c dispatch.Config, lease func() error) (*Loc
 	if lease == nil {
 		lease = func() error { return nil }
 	}
-	return &Local{d: d, lease: lease, stop: func() {}, consumers: map[jms.Address]int{}, services: map[string]Service{}}, nil
+	return &Local{d: d, lease: lease, stop: func() {}, consumers: map[jms.Address]int{}, services: map[string]Service{routeService: claimRoutes(d)}}, nil
 }
 
 // Join starts to pass on messages that belong on the directory's other engines. Call it once.

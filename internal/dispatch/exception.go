@@ -23,8 +23,8 @@ func causeOf(err error) Cause {
 	return Cause{mqmd.ReasonPutInhibited, err.Error()}
 }
 
-func (d *Dispatcher) exceptionDestination(of jms.Address) jms.Address {
-	if dest, err := d.Table().Lookup(of); err == nil && !dest.ExceptionDestination.IsZero() {
+func exceptionDestination(t *transportmap.Table, of jms.Address) jms.Address {
+	if dest, err := t.Lookup(of); err == nil && !dest.ExceptionDestination.IsZero() {
 		return dest.ExceptionDestination
 	}
 	return systemExceptions
@@ -41,7 +41,7 @@ func (tx *Tx) retire(m *Message, at jms.Address, reason string, kept bool, r roo
 	d := tx.d
 	var aside *parcel
 	if kept {
-		aside = d.keep(m.Message, d.exceptionDestination(at), at, reason)
+		aside = keep(d.Table(), m.Message, exceptionDestination(d.Table(), at), at, reason)
 	}
 	return func(etx *engine.Tx) error {
 		outcome := "discarded a message, as its sender asked"

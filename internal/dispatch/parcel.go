@@ -87,10 +87,10 @@ func (d *Dispatcher) put(tx *engine.Tx, pc *parcel, r room) error {
 
 // keep packs a copy of m for the journal or an exception destination, where no map applies, it
 // does not expire, and nothing is reported.
-func (d *Dispatcher) keep(m *jms.Message, on, from jms.Address, reason string) *parcel {
-	dest, err := d.Table().Lookup(on)
+func keep(t *transportmap.Table, m *jms.Message, on, from jms.Address, reason string) *parcel {
+	dest, err := t.Lookup(on)
 	if err != nil {
-		dest = d.settings(systemExceptions)
+		dest, _ = t.Lookup(systemExceptions) // it always exists
 	}
 	kept := m.Clone()
 	if kept.OriginalDestination.IsZero() || reason == "" {

@@ -1,7 +1,11 @@
 package dispatch
 
 import (
+	"cmp"
+	"time"
+
 	"github.com/mqgateway/mqgateway/internal/engine"
+	"github.com/mqgateway/mqgateway/jms"
 	"github.com/mqgateway/mqgateway/mqmd"
 	"github.com/mqgateway/mqgateway/transportmap"
 )
@@ -15,23 +19,36 @@ func (d *Dispatcher) report(m *Message, kind mqmd.ReportKind, feedback mqmd.Feed
 	if to.IsZero() {
 		return nil
 	}
-	to.Route = "" // that is for making replies
-	r := m.Report(kind, feedback)
-	r.Timestamp = d.engine.Now()
-	r = d.stamped(r)
-
-	p, err := plan(d.Table(), transportmap.Send{To: to, Message: r, Now: r.Timestamp, Forwarded: true})
-	var pc *parcel
-	if err == nil {
-		pc = pack(p)
-	}
-	return func(etx *engine.Tx) error {
+	pc, aside := packReport(d.Table(), m.Message, to, kind, feedback, d.engine.Now())
+	return func(etx *engine.Tx) (err error) {
 		if pc != nil {
 			if err = d.put(etx, pc, withReserve); err == nil {
 				return nil
 			}
 		}
-		aside := d.keep(r, d.exceptionDestination(to), to, "undeliverable report: "+err.Error())
-		return d.put(etx, aside, regardless)
+		return d.put(etx, aside(err), regardless)
 	}
+}
+
+// packReport returns a report, or nil if the settings refuse it, and a function that packs it for
+// an exception destination instead.
+func packReport(t *transportmap.Table, m *jms.Message, to jms.Address, kind mqmd.ReportKind, feedback mqmd.Feedback,
+	now time.Time) (pc *parcel, aside func(why error) *parcel) {
+	r, to := m.Report(kind, feedback), plain(to)
+	r.Timestamp = now
+	p, refusal := plan(t, transportmap.Send{To: to, Message: r, Now: now, Forwarded: true})
+	if refusal == nil {
+		pc = pack(p)
+	}
+	return pc, func(why error) *parcel {
+		return keep(t, r, exceptionDestination(t, to), to, "undeliverable report: "+cmp.Or(refusal, why).Error())
+	}
+}
+
+// exceptionReportTo returns where a message that was never settled here wants its exception report.
+func exceptionReportTo(m *jms.Message) jms.Address {
+	if m.Reports[mqmd.Exception].Or(mqmd.NoReport) == mqmd.NoReport {
+		return jms.Address{}
+	}
+	return cmp.Or(m.ReportTo, m.ReplyTo)
 }

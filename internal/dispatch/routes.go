@@ -117,6 +117,28 @@ func (d *Dispatcher) RenewRoutes(ctx context.Context, held []*Held, retention ti
 	return refusals, err
 }
 
+// RouteRequest asks for the route of a request that is put to MQ without being stored.
+type RouteRequest struct {
+	Request   *Sealed
+	Retention time.Duration
+}
+
+// ClaimRoute stores the route of a request, and returns once it is as safe as the request.
+func (d *Dispatcher) ClaimRoute(ctx context.Context, r RouteRequest) error {
+	c := newClaim(r.Request.stored(), r.Request.plan.Destination)
+	commit, err := d.engine.Update(ctx, func(etx *engine.Tx) error {
+		err := c.check(d, etx)
+		if err == nil {
+			c.make(d, etx, r.Retention, false)
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return commit.Wait(ctx)
+}
+
 // A claim is what one request wants of the routes. A nil claim wants nothing.
 type claim struct {
 	bus   string

@@ -35,6 +35,22 @@ func SealSend(t *transportmap.Table, s transportmap.Send) (*Sealed, error) {
 	return &Sealed{pc}, err
 }
 
+// SealAside returns the sends that set aside a message which is on no engine: its copy for an
+// exception destination, unless it is to be discarded, and its report, if one is asked for.
+func SealAside(t *transportmap.Table, m *jms.Message, from transportmap.Destination, c Cause, now time.Time) (sends []*Sealed) {
+	if m.DeadLetter.Or(true) {
+		sends = append(sends, &Sealed{keep(t, m, from.ExceptionDestination, from.Address, c.Text)})
+	}
+	if to := exceptionReportTo(m); !to.IsZero() {
+		pc, aside := packReport(t, m, to, mqmd.Exception, mqmd.Feedback(c.Reason), now)
+		if pc == nil {
+			pc = aside(nil)
+		}
+		sends = append(sends, &Sealed{pc})
+	}
+	return sends
+}
+
 // Plan returns what the send was settled as. It must not be changed.
 func (s *Sealed) Plan() *transportmap.Plan { return &s.plan }
 

@@ -51,11 +51,7 @@ func (tx *Tx) forward(pc *parcel) {
 func (tx *Tx) Reject(at jms.Address, m *jms.Message, c Cause) {
 	m = tx.d.stamped(m)
 	var returns transportmap.Returns
-	if m.Reports[mqmd.Exception].Or(mqmd.NoReport) != mqmd.NoReport {
-		if returns.Reports[mqmd.Exception] = m.ReportTo; m.ReportTo.IsZero() {
-			returns.Reports[mqmd.Exception] = m.ReplyTo
-		}
-	}
+	returns.Reports[mqmd.Exception] = exceptionReportTo(m)
 	tx.Do(tx.undeliverable(&Message{Message: m, Returns: returns}, at, c, withinLimits))
 }
 
@@ -94,7 +90,7 @@ func (tx *Tx) arrival(pc *parcel) *arrival {
 	}
 	a.claim = newClaim(pc.stored(), p.Destination)
 	if p.Message.Journal && p.Address != systemJournal {
-		a.journal = tx.d.keep(p.Message, systemJournal, p.Address, "")
+		a.journal = keep(tx.d.Table(), p.Message, systemJournal, p.Address, "")
 	}
 	if p.Address.Bus == "" {
 		a.coa = tx.d.report(pc.stored(), mqmd.COA, mqmd.FeedbackCOA)

@@ -54,7 +54,7 @@ func (tx *Tx) fail(h *Held, delayed bool) {
 	at := AddressOf(h.queue)
 	dest := tx.d.settings(at)
 	if failures := h.failures + 1; dest.MaxFailedDeliveries > 0 && failures >= dest.MaxFailedDeliveries &&
-		tx.d.exceptionDestination(at) != at {
+		exceptionDestination(tx.d.Table(), at) != at {
 		tx.SetAside(h, Cause{mqmd.ReasonBackoutThresholdReached, fmt.Sprintf("delivery failed %d times", failures)})
 		return
 	}
