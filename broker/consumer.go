@@ -20,6 +20,9 @@ func WithSelector(text string) ConsumeOption { return func(o *consumeOptions) { 
 // least served.
 func WithGather() ConsumeOption { return func(o *consumeOptions) { o.Gather = true } }
 
+// WithOutbound reads what waits here for a foreign destination, in competition with its link.
+func WithOutbound() ConsumeOption { return func(o *consumeOptions) { o.Outbound = true } }
+
 func selection(from jms.Address, opts []ConsumeOption) bus.Selection {
 	o := consumeOptions{From: from}
 	for _, opt := range opts {

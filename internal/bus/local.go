@@ -37,7 +37,9 @@ func OpenLocal(ctx context.Context, c dispatch.Config, lease func() error) (*Loc
 	if lease == nil {
 		lease = func() error { return nil }
 	}
-	return &Local{d: d, lease: lease, stop: func() {}, consumers: map[jms.Address]int{}, services: map[string]Service{routeService: claimRoutes(d)}}, nil
+	l := &Local{d: d, lease: lease, stop: func() {}, consumers: map[jms.Address]int{}}
+	l.services = map[string]Service{routeService: claimRoutes(d), sweepService: l.sweep}
+	return l, nil
 }
 
 // Join starts to pass on messages that belong on the directory's other engines. Call it once.

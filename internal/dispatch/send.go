@@ -79,6 +79,7 @@ type arrival struct {
 	coa     step    // nil unless it is ours to make
 	claim   *claim  // nil unless its answers come back over a link
 	passing bool    // it is bound for another engine, where all that happens
+	moved   bool    // it has a queue to stay on, so it is never shed
 }
 
 func (tx *Tx) arrival(pc *parcel) *arrival {
@@ -116,7 +117,7 @@ func (a *arrival) accept(etx *engine.Tx) error {
 		return err
 	}
 	err := d.put(etx, a.parcel, withinLimits)
-	if errors.Is(err, engine.ErrFull) && m.Reliability == jms.BestEffortNonpersistent {
+	if errors.Is(err, engine.ErrFull) && m.Reliability == jms.BestEffortNonpersistent && !a.moved {
 		a.tx.after = append(a.tx.after, func() { d.shed.add(p.Address, 1) })
 		return nil
 	} else if err != nil {

@@ -3,16 +3,41 @@ package engine
 import (
 	"context"
 	"iter"
+	"math"
 )
 
 // Browse yields a queue's messages in the order of delivery, held and delayed ones included, and
 // takes none. It is no snapshot: it misses messages that arrive behind it. An error ends it.
 func (e *Engine) Browse(ctx context.Context, id QueueID) iter.Seq2[Stored, error] {
 	return func(yield func(Stored, error) bool) {
+		for m, err := range e.walk(ctx, id, math.MaxUint64) {
+			if !yield(m.Stored, err) {
+				return
+			}
+		}
+	}
+}
+
+// Seen is a message that has been looked at, and is not held.
+type Seen struct {
+	Stored
+	number number
+}
+
+// walk is [Engine.Browse] for the messages up to a number.
+func (e *Engine) walk(ctx context.Context, id QueueID, last number) iter.Seq2[Seen, error] {
+	return func(yield func(Seen, error) bool) {
 		for from := rank(0); ; {
 			r, m, err := e.next(id, from)
 			if r == 0 && err == nil {
 				return
+			}
+			if r.number() > last { // as are all behind it at this priority
+				if r.priority() == 0 {
+					return
+				}
+				from = rankOf(r.priority()-1, 0)
+				continue
 			}
 			var ok bool
 			if err == nil {
@@ -22,10 +47,10 @@ func (e *Engine) Browse(ctx context.Context, id QueueID) iter.Seq2[Stored, error
 				err = ctx.Err()
 			}
 			if err != nil {
-				yield(Stored{}, err)
+				yield(Seen{}, err)
 				return
 			}
-			if ok && !yield(m, nil) {
+			if ok && !yield(Seen{m, r.number()}, nil) {
 				return
 			}
 			from = r + 1

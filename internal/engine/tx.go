@@ -156,10 +156,14 @@ func (tx *Tx) settle(h Hold, s settlement) error {
 		return ErrNotHeld
 	}
 	s.number = h.number
-	tx.settled = append(tx.settled, s)
-	assign(&tx.holds, h.number, true)
-	tx.sync = tx.sync || s.remove && en.durability != Volatile
+	tx.end(s, en)
 	return nil
+}
+
+func (tx *Tx) end(s settlement, en entry) {
+	tx.settled = append(tx.settled, s)
+	assign(&tx.holds, s.number, true)
+	tx.sync = tx.sync || s.remove && en.durability != Volatile
 }
 
 // Drop deletes the messages of a queue, held and hidden ones too. They must all be volatile, and

@@ -41,7 +41,7 @@ func (s *Server) leaseTime(c *call) time.Duration {
 
 func (s *Server) receive(c *call) (answer, error) {
 	from, err := c.destination()
-	selector, _ := c.query.text("selector")
+	choice := c.query.choice()
 	limit := c.query.number("max", 1, 1, s.limits.Batch)
 	wait := c.query.duration("wait", 0, 0, s.limits.Wait)
 	length := s.leaseTime(c)
@@ -49,7 +49,7 @@ func (s *Server) receive(c *call) (answer, error) {
 		return answer{}, err
 	}
 	// A poll is too short-lived to be given one point of a partitioned queue: it would miss the others.
-	consumer, err := s.broker.Consume(from, broker.WithSelector(selector), broker.WithGather())
+	consumer, err := s.broker.Consume(from, append(choice, broker.WithGather())...)
 	if err != nil {
 		return answer{}, err
 	}
@@ -100,7 +100,7 @@ type page struct {
 
 func (s *Server) browse(c *call) (answer, error) {
 	from, err := c.destination()
-	selector, _ := c.query.text("selector")
+	choice := c.query.choice()
 	limit := c.query.number("max", defaultPage, 1, s.limits.Batch)
 	skip := c.query.number("offset", 0, 0, math.MaxInt32)
 	if err := cmp.Or(err, c.endBodiless()); err != nil {
@@ -108,7 +108,7 @@ func (s *Server) browse(c *call) (answer, error) {
 	}
 	p := page{Messages: []envelope{}}
 	var bytes int64
-	for m, err := range s.broker.Browse(c.ctx, from, broker.WithSelector(selector)) {
+	for m, err := range s.broker.Browse(c.ctx, from, choice...) {
 		if err != nil {
 			return answer{}, cmp.Or(context.Cause(c.ctx), err)
 		}

@@ -97,6 +97,7 @@ func New(b *broker.Broker, c Config) *Server {
 	s.route(http.MethodPost, "/v1/leases/{lease}/nack", s.nack)
 	s.route(http.MethodPost, "/v1/leases/{lease}/renew", s.renew)
 	s.route(http.MethodPost, "/v1/settlements", s.settleBatch)
+	s.operatorRoutes()
 	admin{s, c.Links, c.Settings}.routes()
 	s.route(http.MethodGet, "/v1/openapi.json", func(*call) (answer, error) {
 		return answer{status: http.StatusOK, body: openAPI}, nil

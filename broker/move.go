@@ -1,0 +1,51 @@
+package broker
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/mqgateway/mqgateway/internal/dispatch"
+	"github.com/mqgateway/mqgateway/jms"
+	"github.com/mqgateway/mqgateway/mqmd"
+)
+
+// A Tally is what a move or a purge has done. It holds after an error too.
+type Tally struct {
+	Count    int       // messages moved or deleted
+	Left     int       // messages that were chosen, but stay where they are
+	Refusals []Refusal // why, for the first 100 of those
+}
+
+// A Refusal says why a message stays where it is.
+type Refusal struct {
+	ID     mqmd.ID
+	Reason string
+}
+
+// Move moves up to limit messages, or all if that is 0, to another destination. If to is zero it
+// replays them: each goes to its OriginalDestination.
+//
+// Each message moves atomically and keeps its id. It loses its ExceptionReason, OriginalDestination,
+// DedupeID and delivery count, and is settled like one that comes over a link. Leaving makes no COD.
+// One that is refused, outstanding or in doubt stays as it is, as do those that arrive meanwhile.
+func (b *Broker) Move(ctx context.Context, from, to jms.Address, limit int, opts ...ConsumeOption) (Tally, error) {
+	return b.sweep(ctx, from, dispatch.Sweep{To: to, Limit: limit}, opts)
+}
+
+// Purge deletes up to limit messages, or all if that is 0, with no report. Those that are
+// outstanding or in doubt stay, as do those that arrive meanwhile.
+func (b *Broker) Purge(ctx context.Context, from jms.Address, limit int, opts ...ConsumeOption) (Tally, error) {
+	return b.sweep(ctx, from, dispatch.Sweep{Purge: true, Limit: limit}, opts)
+}
+
+func (b *Broker) sweep(ctx context.Context, from jms.Address, order dispatch.Sweep, opts []ConsumeOption) (Tally, error) {
+	if order.Limit < 0 {
+		return Tally{}, fmt.Errorf("%w: the limit %d is negative", ErrRefused, order.Limit)
+	}
+	done, err := b.core().Sweep(ctx, selection(from, opts), order)
+	t := Tally{Count: done.Count, Left: done.Left}
+	for _, r := range done.Refusals {
+		t.Refusals = append(t.Refusals, Refusal(r))
+	}
+	return t, err
+}

@@ -1,0 +1,54 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+)
+
+// The errors of [Sweep.Evict].
+var (
+	ErrBusy = errors.New("it is out with a consumer or a link, or in doubt")
+	ErrGone = errors.New("it has left its queue")
+)
+
+// A Sweep is one pass over the messages that were on a queue when it began. It holds none, so it
+// counts no delivery and keeps no consumer waiting.
+type Sweep struct {
+	e     *Engine
+	queue QueueID
+	state *state // a replay makes another, in which a number may be another message's
+	last  number
+}
+
+// Sweep begins a sweep.
+func (e *Engine) Sweep(id QueueID) *Sweep {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return &Sweep{e, id, e.state, e.state.last}
+}
+
+// Each calls visit for each message, in the order of delivery, until that returns false.
+func (s *Sweep) Each(ctx context.Context, visit func(Seen) bool) error {
+	for m, err := range s.e.walk(ctx, s.queue, s.last) {
+		if err != nil || !visit(m) {
+			return err
+		}
+	}
+	return nil
+}
+
+// Evict deletes a message that the sweep has seen, unless somebody holds it.
+func (s *Sweep) Evict(tx *Tx, m Seen) error {
+	en, ok := s.state.entries[m.number]
+	switch {
+	case s.state != s.e.state:
+		return fmt.Errorf("%w: the log has been opened again", ErrUnavailable)
+	case !ok || en.stage == expired || tx.holds[m.number]:
+		return ErrGone
+	case en.stage != ready && en.stage != delayed:
+		return ErrBusy
+	}
+	tx.end(settlement{number: m.number, remove: true}, en)
+	return nil
+}
