@@ -6,13 +6,17 @@ import (
 	"fmt"
 
 	"github.com/mqgateway/mqgateway/internal/driver"
+	"github.com/mqgateway/mqgateway/internal/driver/nats"
 	"github.com/mqgateway/mqgateway/internal/driver/sim"
+	"github.com/mqgateway/mqgateway/internal/driver/stomp"
 	"github.com/mqgateway/mqgateway/transportmap"
 )
 
 // transports holds the drivers of this build.
 var transports = map[transportmap.Driver]transport{
-	transportmap.DriverSim: verbs{dial: sim.Dial, goTLS: true},
+	transportmap.DriverSim:   verbs{dial: sim.Dial, goTLS: true},
+	transportmap.DriverNATS:  peers{nats.Dial},
+	transportmap.DriverSTOMP: peers{stomp.Dial},
 }
 
 // A transport is one way to reach a bus. Retries, status, the choice of what to send next and the

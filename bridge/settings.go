@@ -30,6 +30,10 @@ type Link struct {
 	Token    string `json:"-"` // in place of User and Password
 	TLS      *TLS   // nil for none
 
+	CredentialsFile string        // for nats: a user's JWT and seed, in place of User and Password
+	VirtualHost     string        // for stomp: the host to name on connecting; default that of the address
+	HeartBeat       time.Duration // for nats and stomp: how often a quiet connection is tried; default 10 seconds
+
 	SyncQueue         string        // turns on once-only delivery
 	ReturnQueueShared bool          // others use the return queue too, so only awaited answers are taken
 	ReplyRetention    time.Duration // how long after its put a request's answers are awaited; default 24 hours
@@ -104,7 +108,7 @@ func (s *settings) validate(bus transportmap.BusInfo) error {
 		return fmt.Errorf("its driver is %s, and that of its bus is %s", s.Driver, bus.Driver)
 	case len(s.Addresses) == 0:
 		return errors.New("it has no address")
-	case s.ReplyRetention < 0 || s.BatchSize < 0 || s.CallTimeout < 0 || s.MaxOpenQueues < 0 || s.MaxMessageSize < 0:
+	case s.ReplyRetention < 0 || s.BatchSize < 0 || s.CallTimeout < 0 || s.HeartBeat < 0 || s.MaxOpenQueues < 0 || s.MaxMessageSize < 0:
 		return errors.New("a limit cannot be negative")
 	case s.SyncQueue == "":
 	case s.SyncQueue == s.returnQueue || slices.ContainsFunc(s.sources, func(from transportmap.Source) bool { return from.From == s.SyncQueue }):
@@ -129,5 +133,6 @@ func (s *settings) endpoint(address string) driver.Endpoint {
 		Address: address, QueueManager: s.QueueManager, Channel: s.Channel,
 		User: s.User, Password: s.Password, TLS: (*driver.TLS)(s.TLS), MaxMessageSize: s.MaxMessageSize,
 		CCDT: s.CCDT, Bindings: s.Bindings, Token: s.Token,
+		CredentialsFile: s.CredentialsFile, VirtualHost: s.VirtualHost, HeartBeat: s.HeartBeat,
 	}
 }

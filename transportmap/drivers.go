@@ -66,7 +66,7 @@ func (d Driver) honours(a *assignment) bool {
 	}
 	rest, value := d == DriverREST, a.literal
 	if kind, ok := a.field.reportKind(); ok {
-		return !rest || value != nil && value.Reports[kind].Or(mqmd.NoReport) == mqmd.NoReport
+		return !rest && kind != mqmd.COD || value != nil && value.Reports[kind].Or(mqmd.NoReport) == mqmd.NoReport
 	}
 	switch a.field {
 	case priorityField:
@@ -93,6 +93,9 @@ func (d Driver) honours(a *assignment) bool {
 
 // checkCarries says why d cannot carry a settled message, while its sender can still be told.
 func (d Driver) checkCarries(m *jms.Message) error {
+	if (d == DriverNATS || d == DriverSTOMP) && m.Reports[mqmd.COD].Or(mqmd.NoReport) != mqmd.NoReport {
+		return fmt.Errorf("the %s driver cannot tell when a message is received, so nobody would make the cod report", d)
+	}
 	if d != DriverREST {
 		return nil
 	}

@@ -53,7 +53,9 @@ func (r *resolution) routeReturns() (Returns, error) {
 		err = r.fillReplyToQ(&returns, configured, takesAll)
 	case b != nil && !returns.Reply.IsZero():
 		_, direct := r.onThisBus(returns.Reply)
-		returns.Routed = !direct
+		if returns.Routed = !direct; returns.Routed && b.Driver == DriverSTOMP && b.ReturnQueue == "" {
+			err = fmt.Errorf("a reply cannot get back to %s, since bus %s has no return_queue", returns.Reply, b.name)
+		}
 	}
 	if !r.site.bus.isMQ() && !configured.IsZero() { // it is not a queue on MQ, should the message go on there
 		m.MQ.ReplyToQ, m.MQ.ReplyToQMgr = jms.Optional[string]{}, jms.Optional[string]{}

@@ -16,6 +16,8 @@ func links(c *config.Config) []bridge.Link {
 		all = append(all, bridge.Link{
 			Name: name, Driver: l.Driver, Addresses: l.Addresses, QueueManager: l.QueueManager, Channel: l.Channel,
 			User: l.User, Password: l.Password.Reveal(), TLS: (*bridge.TLS)(l.TLS),
+			CCDT: l.CCDT, Bindings: l.Bindings, Token: l.Token.Reveal(),
+			CredentialsFile: l.CredentialsFile, VirtualHost: l.VirtualHost, HeartBeat: l.HeartBeat,
 			SyncQueue: l.SyncQueue, ReturnQueueShared: l.ReturnQueueShared, ReplyRetention: l.ReplyRetention,
 			BatchSize: l.BatchSize, CallTimeout: l.CallTimeout, MaxOpenQueues: l.MaxOpenQueues, MaxMessageSize: l.MaxMessageSize,
 		})

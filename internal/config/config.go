@@ -83,6 +83,10 @@ type Link struct {
 	Token    Secret
 	TLS      *driver.TLS // nil for none
 
+	CredentialsFile string
+	VirtualHost     string
+	HeartBeat       time.Duration
+
 	SyncQueue         string
 	ReturnQueue       string
 	ReturnQueueShared bool

@@ -128,6 +128,11 @@ func (c *linkChecker) readCredentials() {
 	if (c.has("password") || c.has("password_file")) && !c.has("user") {
 		c.fail("user", "a link with a password needs a user")
 	}
+	c.exclude("credentials_file", "user", "token", "token_file")
+	if c.CredentialsFile != "" {
+		c.CredentialsFile = c.absolute(c.CredentialsFile)
+		c.readFile(linkPath(c.bus, "credentials_file"), c.CredentialsFile)
+	}
 	c.readSecret("password_file", c.passwordFile, &c.Password)
 	c.readSecret("token_file", c.tokenFile, &c.Token)
 }

@@ -1,10 +1,12 @@
 package driver
 
 import (
+	"cmp"
 	"crypto/tls"
 	"crypto/x509"
 	"fmt"
 	"os"
+	"time"
 )
 
 // Endpoint says where and how to connect.
@@ -14,14 +16,22 @@ type Endpoint struct {
 	Channel        string
 	User           string
 	Password       string
-	TLS            *TLS // nil for plain TCP
-	MaxMessageSize int  // the client's end of the channel; 0 for MQ's ceiling of 100 MiB
+	Token          string // in place of User and Password
+	TLS            *TLS   // nil for plain TCP
+	MaxMessageSize int    // the client's end of the channel; 0 for MQ's ceiling of 100 MiB
 
 	// For IBM's client.
 	CCDT     string // the URL of a client channel definition table, in place of Address and Channel
 	Bindings bool   // connect to a queue manager on this machine, without a channel
-	Token    string // in place of User and Password
+
+	// For NATS and STOMP.
+	CredentialsFile string        // a NATS user's JWT and seed
+	VirtualHost     string        // STOMP's host header; empty for the host in Address
+	HeartBeat       time.Duration // 0 for the default
 }
+
+// Pulse returns how often each end of a quiet connection shows that it is alive.
+func (e Endpoint) Pulse() time.Duration { return cmp.Or(e.HeartBeat, 10*time.Second) }
 
 // TLS holds a link's TLS settings. A driver refuses those that it cannot honour.
 type TLS struct {
