@@ -23,7 +23,7 @@ linters:
       rules:
         leaves:
           list-mode: lax
-          files: ["**/internal/ccsid/**", "**/internal/store/**", "!$test"]
+          files: ["**/internal/ccsid/**", "**/internal/console/**", "**/internal/store/**", "!$test"]
           deny: &module [{pkg: github.com/mqgateway/mqgateway, desc: imports point one way}]
           allow:
             - github.com/mqgateway/mqgateway/internal/store
@@ -175,6 +175,9 @@ linters:
             - github.com/mqgateway/mqgateway/rfh2
             - github.com/mqgateway/mqgateway/internal/headers
             - github.com/mqgateway/mqgateway/internal/stomp/frame
+            - github.com/mqgateway/mqgateway/internal/explain
+            - github.com/mqgateway/mqgateway/internal/msgfile
+            - github.com/mqgateway/mqgateway/transportmap
         commands:
           list-mode: lax
           files: ["**/cmd/gateway/**", "!$test"]

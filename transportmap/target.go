@@ -40,6 +40,7 @@ type target struct {
 	mayOverride    merged[bool]
 	maxReliability merged[jms.Reliability]
 	replyVia       merged[string]
+	options        []Decision // how those of Destination were chosen
 }
 
 // merged is the value of an option, and every level's choice for it, highest first.
@@ -62,6 +63,13 @@ func merge[T any](c *compiler, levels []*level, name string, builtIn T, option f
 	}
 	m.choices = append(m.choices, builtInPlace.choice(fmt.Sprint(builtIn)))
 	return m
+}
+
+// option returns the value of one of t's options, and notes how it was chosen.
+func option[T any](c *compiler, t *target, name string, builtIn T, get func(*Options) jms.Optional[T]) T {
+	m := merge(c, t.levels, name, builtIn, get)
+	t.options = append(t.options, m.decision())
+	return m.value
 }
 
 // unlessZero is for the options whose zero value means unset.
@@ -130,19 +138,17 @@ func (c *compiler) target(d Destination, b *bus, names []string, levels ...*leve
 	t.maxReliability = merge(c, levels, "max_reliability", jms.AssuredPersistent, func(o *Options) jms.Optional[jms.Reliability] { return unlessZero(o.MaxReliability) })
 	t.replyVia = merge(c, levels, "reply_via", "", func(o *Options) jms.Optional[string] { return unlessZero(o.ReplyVia) })
 
-	t.defaultPriority, t.Body, t.Stream = builtInPriority, jms.BodyAuto, ""
-	t.MaxDepth, t.MaxBytes = 0, 0
-	t.MaxFailedDeliveries, t.RedeliveryDelay = builtInMaxFailedDeliveries, builtInRedeliveryDelay
-	t.ExceptionDestination = jms.Address{Name: ExceptionQueue}
+	t.MaxDepth = option(c, t, "max_depth", 0, func(o *Options) jms.Optional[int] { return o.MaxDepth })
+	t.MaxBytes = option(c, t, "max_bytes", 0, func(o *Options) jms.Optional[int64] { return o.MaxBytes })
+	t.MaxFailedDeliveries = option(c, t, "max_failed_deliveries", builtInMaxFailedDeliveries, func(o *Options) jms.Optional[int] { return o.MaxFailedDeliveries })
+	t.RedeliveryDelay = option(c, t, "redelivery_delay", builtInRedeliveryDelay, func(o *Options) jms.Optional[time.Duration] { return o.RedeliveryDelay })
+	t.ExceptionDestination = jms.Address{Name: option(c, t, "exception_destination", ExceptionQueue, func(o *Options) jms.Optional[string] { return unlessZero(o.ExceptionDestination) })}
+	t.Stream = option(c, t, "stream", "", func(o *Options) jms.Optional[string] { return unlessZero(o.Stream) })
+
+	t.defaultPriority, t.Body = builtInPriority, jms.BodyAuto
 	for _, l := range slices.Backward(levels) {
 		t.defaultPriority = l.DefaultPriority.Or(t.defaultPriority)
 		t.Body = l.Body.Or(t.Body)
-		t.Stream = unlessZero(l.Stream).Or(t.Stream)
-		t.MaxDepth = l.MaxDepth.Or(t.MaxDepth)
-		t.MaxBytes = l.MaxBytes.Or(t.MaxBytes)
-		t.MaxFailedDeliveries = l.MaxFailedDeliveries.Or(t.MaxFailedDeliveries)
-		t.RedeliveryDelay = l.RedeliveryDelay.Or(t.RedeliveryDelay)
-		t.ExceptionDestination.Name = unlessZero(l.ExceptionDestination).Or(t.ExceptionDestination.Name)
 		for name, value := range l.Context {
 			t.context[name] = value
 		}

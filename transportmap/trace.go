@@ -62,14 +62,18 @@ func (t *trace) won(a *assignment, value *jms.Message) {
 }
 
 func (t *trace) lost(a *assignment) {
-	if t == nil {
-		return
+	if t != nil {
+		t.overridden(a.field.name, a.written())
 	}
+}
+
+// written returns a's choice without running its expression.
+func (a *assignment) written() Choice {
 	var text string
 	if a.literal != nil {
 		text = a.field.text(a.literal)
 	}
-	t.overridden(a.field.name, a.choice(text).from(a.formula))
+	return a.choice(text).from(a.formula)
 }
 
 func (t *trace) wonProperty(p *property, value rfh2.Value) {

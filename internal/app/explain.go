@@ -9,13 +9,11 @@ import (
 	"strconv"
 	"strings"
 	"text/tabwriter"
-	"time"
 
 	"github.com/mqgateway/mqgateway/internal/config"
+	"github.com/mqgateway/mqgateway/internal/explain"
 	"github.com/mqgateway/mqgateway/internal/headers"
-	"github.com/mqgateway/mqgateway/internal/msgfile"
 	"github.com/mqgateway/mqgateway/jms"
-	"github.com/mqgateway/mqgateway/mqmd"
 	"github.com/mqgateway/mqgateway/transportmap"
 )
 
@@ -38,16 +36,12 @@ func Explain(w io.Writer, o ExplainOptions) error {
 	if err != nil {
 		return err
 	}
-	e, err := c.Table.Explain(send)
-	if err != nil {
-		return err
-	}
-	report, err := newExplanation(e)
+	report, err := explain.Send(c.Table, send)
 	if err != nil {
 		return err
 	}
 	if !o.JSON {
-		return report.print(w)
+		return printExplanation(w, report)
 	}
 	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)
@@ -56,7 +50,7 @@ func Explain(w io.Writer, o ExplainOptions) error {
 }
 
 func (o ExplainOptions) send() (transportmap.Send, error) {
-	s := transportmap.Send{Now: time.Now()}
+	var s transportmap.Send
 	var list []headers.Header
 	for _, h := range o.Headers {
 		switch name, value, ok := strings.Cut(h, "="); {
@@ -72,58 +66,11 @@ func (o ExplainOptions) send() (transportmap.Send, error) {
 	if s.To, err = jms.ParseAddress(o.To); err != nil {
 		return s, err
 	}
-	if s.Message, err = headers.Parse(list, o.Body, headers.Options{}); err != nil {
-		return s, err
-	}
-	s.Message.ID, s.Message.Timestamp = jms.NewID(), s.Now
-	return s, nil
+	s.Message, err = headers.Parse(list, o.Body, headers.Options{})
+	return s, err
 }
 
-// explanation is what `gateway explain --json` prints.
-type explanation struct {
-	Destination string                  `json:"destination"`
-	Names       []string                `json:"names"`
-	Maps        []transportmap.MapTrial `json:"maps"`
-	Values      []transportmap.Decision `json:"values"`
-	Returns     []explainedReturn       `json:"returns"`
-	Dropped     []string                `json:"dropped"`
-	Put         *msgfile.Description    `json:"put,omitempty"`
-}
-
-// explainedReturn says where one kind of answer goes.
-type explainedReturn struct {
-	Kind   string `json:"kind"` // reply, or the name of a report
-	To     string `json:"to"`
-	Routed bool   `json:"routed"` // it comes back by the link
-}
-
-func newExplanation(e transportmap.Explanation) (*explanation, error) {
-	x := &explanation{
-		Destination: e.Address.String(), Names: e.Names, Values: e.Decisions,
-		// An empty list is [] in JSON, never null.
-		Maps: append([]transportmap.MapTrial{}, e.Maps...), Dropped: append([]string{}, e.Dropped...), Returns: []explainedReturn{},
-	}
-	addReturn := func(kind string, to jms.Address) {
-		if to.Route = ""; !to.IsZero() {
-			x.Returns = append(x.Returns, explainedReturn{kind, to.String(), e.Returns.Routed})
-		}
-	}
-	addReturn("reply", e.Returns.Reply)
-	for kind, to := range e.Returns.Reports {
-		addReturn(mqmd.ReportKind(kind).String(), to)
-	}
-	if e.Put == nil {
-		return x, nil
-	}
-	put, err := msgfile.Describe(msgfile.Message{Kind: msgfile.KindMQMD, Descriptor: &e.Put.Descriptor, Content: e.Put.Content(), Data: e.Put.Data})
-	if err != nil {
-		return nil, fmt.Errorf("the message that would be put is damaged: %w", err)
-	}
-	x.Put = &put
-	return x, nil
-}
-
-func (x *explanation) print(w io.Writer) error {
+func printExplanation(w io.Writer, x *explain.Report) error {
 	var out bytes.Buffer
 	table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
 	row := func(cells ...string) { fmt.Fprintln(table, strings.TrimRight(strings.Join(cells, "\t"), "\t")) }

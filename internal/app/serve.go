@@ -12,7 +12,9 @@ import (
 	"golang.org/x/net/netutil"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/mqgateway/mqgateway/internal/bus"
 	"github.com/mqgateway/mqgateway/internal/config"
+	"github.com/mqgateway/mqgateway/internal/console"
 	"github.com/mqgateway/mqgateway/internal/httpapi"
 	"github.com/mqgateway/mqgateway/internal/stomp"
 )
@@ -62,11 +64,12 @@ func (g *gateway) serve(ctx context.Context, l listeners) error {
 		ConnectTimeout: limits.ConnectTimeout, Transactions: limits.Transactions,
 	}})
 	host, _, _ := net.SplitHostPort(g.started.Listen.HTTP)
-	api := httpapi.New(g.broker, httpapi.Config{Hosts: []string{host}, Log: g.log, Links: g.bridge, Settings: g, Limits: httpapi.Limits{
+	api := httpapi.New(g.broker, httpapi.Config{Hosts: []string{host}, Log: g.log, Links: g.bridge, Settings: g, Table: (*bus.Bus)(g.broker).Table, Limits: httpapi.Limits{
 		Body: int64(limits.FrameSize), Headers: limits.HeaderSize, Requests: limits.Connections,
 	}})
 	mux := http.NewServeMux()
 	mux.Handle("/stomp", frames)
+	console.Register(mux)
 	mux.HandleFunc("GET /readyz", g.readyz)
 	web := &http.Server{
 		// The API comes first, as a mux would tidy the slashes of a topic string.

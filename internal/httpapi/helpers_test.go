@@ -66,7 +66,7 @@ func start(t *testing.T, l Limits) *gateway {
 }
 
 func serve(t *testing.T, b *broker.Broker, l Limits) *gateway {
-	g := &gateway{Server: New(b, Config{Limits: l, Hosts: []string{"gateway.example"}}), t: t}
+	g := &gateway{Server: New(b, Config{Table: (*bus.Bus)(b).Table, Limits: l, Hosts: []string{"gateway.example"}}), t: t}
 	g.web = httptest.NewServer(g.Server)
 	t.Cleanup(func() {
 		g.Close()

@@ -16,12 +16,14 @@ import (
 
 	"github.com/mqgateway/mqgateway/bridge"
 	"github.com/mqgateway/mqgateway/broker"
+	"github.com/mqgateway/mqgateway/transportmap"
 )
 
 // Config configures a server.
 type Config struct {
 	Links    *bridge.Bridge
 	Settings Settings
+	Table    func() *transportmap.Table // the one in force
 
 	Limits Limits
 	Hosts  []string       // names, besides localhost, by which clients may call a loopback listener
@@ -98,6 +100,8 @@ func New(b *broker.Broker, c Config) *Server {
 	s.route(http.MethodPost, "/v1/leases/{lease}/renew", s.renew)
 	s.route(http.MethodPost, "/v1/settlements", s.settleBatch)
 	s.operatorRoutes()
+	s.route(http.MethodGet, destinations+"{name}/inspect", s.inspect)
+	layout{s, c.Table}.routes()
 	admin{s, c.Links, c.Settings}.routes()
 	s.route(http.MethodGet, "/v1/openapi.json", func(*call) (answer, error) {
 		return answer{status: http.StatusOK, body: openAPI}, nil

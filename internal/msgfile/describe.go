@@ -16,6 +16,7 @@ import (
 type Description struct {
 	Kind       Kind       `json:"kind"`
 	Descriptor Fields     `json:"descriptor,omitempty"`
+	Meanings   Meanings   `json:"meanings,omitempty"` // of the descriptor's values
 	Properties []Property `json:"properties,omitempty"`
 	Headers    []Header   `json:"headers"`
 	Body       Body       `json:"body"`
@@ -24,11 +25,12 @@ type Description struct {
 
 // Header is one header of the chain.
 type Header struct {
-	Type    string   `json:"type"`
-	Offset  int      `json:"offset"`
-	Length  int      `json:"length"`
-	Fields  Fields   `json:"fields"`
-	Folders []Folder `json:"folders,omitempty"`
+	Type     string   `json:"type"`
+	Offset   int      `json:"offset"`
+	Length   int      `json:"length"`
+	Fields   Fields   `json:"fields"`
+	Meanings Meanings `json:"meanings,omitempty"`
+	Folders  []Folder `json:"folders,omitempty"`
 }
 
 // Folder is one folder of an MQRFH2.
@@ -67,6 +69,7 @@ func Describe(m Message) (Description, error) {
 	d := Description{Kind: m.Kind, Properties: m.Properties, Headers: []Header{}}
 	if m.Descriptor != nil {
 		d.Descriptor = descriptorFields(m.Descriptor)
+		d.Meanings = d.Descriptor.meanings()
 	}
 	var faults []error
 	chain, broken := mqmd.Walk(m.Content, m.Data)
@@ -81,6 +84,11 @@ func Describe(m Message) (Description, error) {
 		d.Error = err.Error()
 	}
 	return d, err
+}
+
+// DescribeMQ is [Describe] for a message as MQ has it.
+func DescribeMQ(m mqmd.Message) (Description, error) {
+	return Describe(Message{Kind: KindMQMD, Descriptor: &m.Descriptor, Content: m.Content(), Data: m.Data})
 }
 
 func describeHeader(h mqmd.Header) (Header, error) {
@@ -100,6 +108,7 @@ func describeHeader(h mqmd.Header) (Header, error) {
 	default:
 		out.Fields = prefixedFields(h, layouts[h.Name()], "Data")
 	}
+	out.Meanings = out.Fields.meanings()
 	return out, err
 }
 

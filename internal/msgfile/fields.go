@@ -30,6 +30,19 @@ const (
 // Fields are a structure's fields, in order.
 type Fields []Field
 
+// Meanings holds, by name, the meaning of each field that has one.
+type Meanings map[string]string
+
+func (fs Fields) meanings() Meanings {
+	all := Meanings{}
+	for _, f := range fs {
+		if f.Meaning != "" {
+			all[f.Name] = f.Meaning
+		}
+	}
+	return all
+}
+
 // MarshalJSON writes an object that keeps the order.
 func (fs Fields) MarshalJSON() ([]byte, error) {
 	out := []byte{'{'}
