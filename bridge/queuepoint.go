@@ -152,7 +152,10 @@ func (q *queuePoints) Submit(ctx context.Context, w bus.Work) (bus.Commit, []mqm
 	} else {
 		err = q.send(l, w.Sends)
 	}
-	return engine.Commit{}, ids, err
+	if err != nil {
+		return nil, nil, err
+	}
+	return engine.Commit{}, ids, nil
 }
 
 // linkOf refuses work that one unit of work cannot do, and returns the link of its sends, if any.

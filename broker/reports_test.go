@@ -77,11 +77,15 @@ func TestExpiry(t *testing.T) {
 					s.Buses = map[string]transportmap.Bus{"mq": {Driver: transportmap.DriverSim, ReturnQueue: "RETURN"}}
 				})
 				tc.m.Body, tc.m.ReportTo, tc.m.Reports[mqmd.Expiration] = []byte("late"), admin, jms.Some(mqmd.WithData)
-				start, id := time.Now(), b.send(tc.to, tc.m)
+				tc.m.CorrelationID = "mine"
+				start, correlation := time.Now(), b.send(tc.to, tc.m).String()
+				if tc.to == foreign {
+					correlation = "mine" // as it would be had MQ made the report
+				}
 				time.Sleep(10 * time.Second)
 				b.crash()
 				r := b.take(admin)
-				if r.Feedback != mqmd.FeedbackExpiration || r.CorrelationID != id.String() || time.Since(start) != tc.after {
+				if r.Feedback != mqmd.FeedbackExpiration || r.CorrelationID != correlation || time.Since(start) != tc.after {
 					t.Errorf("after %v: %+v", time.Since(start), r)
 				}
 				if depth := b.status(tc.to).Depth; depth != 0 {

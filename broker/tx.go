@@ -55,7 +55,10 @@ func (tx *Tx) Submit() Receipt { return tx.submit(context.Background()) }
 
 func (tx *Tx) submit(ctx context.Context) Receipt {
 	commit, ids, err := tx.core.Submit(ctx)
-	return Receipt{commit, ids, err}
+	if err != nil {
+		return Receipt{err: err}
+	}
+	return Receipt{commit: commit, ids: ids}
 }
 
 // Rollback forgets the transaction. Its deliveries are still outstanding.

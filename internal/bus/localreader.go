@@ -111,7 +111,7 @@ func (r *localReader) settle(tx *dispatch.Tx, s Settlement) bool {
 	case s.Verdict == Nack:
 		tx.Nack(h)
 	case s.Verdict == Discard:
-		tx.Remove(h)
+		tx.Discard(h)
 	default:
 		tx.Release(h)
 	}

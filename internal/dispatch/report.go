@@ -19,7 +19,11 @@ func (d *Dispatcher) report(m *Message, kind mqmd.ReportKind, feedback mqmd.Feed
 	if to.IsZero() {
 		return nil
 	}
-	pc, aside := packReport(d.Table(), m.Message, to, kind, feedback, d.engine.Now())
+	r := m.Report(kind, feedback)
+	if m.Returns.Routed && m.Returns.CorrelationID != "" {
+		r.CorrelationID = m.Returns.CorrelationID // as on the reports that come back over the link
+	}
+	pc, aside := packReport(d.Table(), r, to, d.engine.Now())
 	return func(etx *engine.Tx) (err error) {
 		if pc != nil {
 			if err = d.put(etx, pc, withReserve); err == nil {
@@ -32,10 +36,8 @@ func (d *Dispatcher) report(m *Message, kind mqmd.ReportKind, feedback mqmd.Feed
 
 // packReport returns a report, or nil if the settings refuse it, and a function that packs it for
 // an exception destination instead.
-func packReport(t *transportmap.Table, m *jms.Message, to jms.Address, kind mqmd.ReportKind, feedback mqmd.Feedback,
-	now time.Time) (pc *parcel, aside func(why error) *parcel) {
-	r, to := m.Report(kind, feedback), plain(to)
-	r.Timestamp = now
+func packReport(t *transportmap.Table, r *jms.Message, to jms.Address, now time.Time) (pc *parcel, aside func(why error) *parcel) {
+	r.Timestamp, to = now, plain(to)
 	p, refusal := plan(t, transportmap.Send{To: to, Message: r, Now: now, Forwarded: true})
 	if refusal == nil {
 		pc = pack(p)

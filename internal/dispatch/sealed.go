@@ -42,7 +42,7 @@ func SealAside(t *transportmap.Table, m *jms.Message, from transportmap.Destinat
 		sends = append(sends, &Sealed{keep(t, m, from.ExceptionDestination, from.Address, c.Text)})
 	}
 	if to := exceptionReportTo(m); !to.IsZero() {
-		pc, aside := packReport(t, m, to, mqmd.Exception, mqmd.Feedback(c.Reason), now)
+		pc, aside := packReport(t, m.Report(mqmd.Exception, mqmd.Feedback(c.Reason)), to, now)
 		if pc == nil {
 			pc = aside(nil)
 		}

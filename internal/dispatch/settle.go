@@ -33,6 +33,9 @@ func (tx *Tx) Remove(h *Held) {
 	tx.Do(func(etx *engine.Tx) error { return etx.Remove(h.hold) })
 }
 
+// Discard removes a message that will never be delivered from here, with no report.
+func (tx *Tx) Discard(h *Held) { tx.replace(h, step(nil).run) }
+
 // Release puts a message back in its place, through no fault of its own. A hold that has ended
 // already is no error: the message is where it should be.
 func (tx *Tx) Release(h *Held) {
