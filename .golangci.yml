@@ -88,6 +88,7 @@ linters:
             - github.com/mqgateway/mqgateway/mqmd
             - github.com/mqgateway/mqgateway/rfh2
             - github.com/mqgateway/mqgateway/internal/config/
+            - github.com/mqgateway/mqgateway/internal/store$
             - github.com/mqgateway/mqgateway/internal/driver$
             - github.com/mqgateway/mqgateway/internal/headers
             - github.com/mqgateway/mqgateway/internal/suggest
@@ -119,6 +120,18 @@ linters:
             - github.com/mqgateway/mqgateway/internal/dispatch
             - github.com/mqgateway/mqgateway/internal/engine
             - github.com/mqgateway/mqgateway/internal/store
+        cluster:
+          list-mode: lax
+          files: ["**/internal/cluster/*.go", "!$test"]
+          deny: *module
+          allow:
+            - github.com/mqgateway/mqgateway/transportmap
+            - github.com/mqgateway/mqgateway/jms
+            - github.com/mqgateway/mqgateway/mqmd
+            - github.com/mqgateway/mqgateway/internal/bus
+            - github.com/mqgateway/mqgateway/internal/dispatch
+            - github.com/mqgateway/mqgateway/internal/engine
+            - github.com/mqgateway/mqgateway/internal/store
         broker:
           list-mode: lax
           files: ["**/broker/**", "!$test"]
@@ -128,6 +141,7 @@ linters:
             - github.com/mqgateway/mqgateway/transportmap
             - github.com/mqgateway/mqgateway/jms
             - github.com/mqgateway/mqgateway/mqmd
+            - github.com/mqgateway/mqgateway/internal/cluster
             - github.com/mqgateway/mqgateway/internal/dispatch
             - github.com/mqgateway/mqgateway/internal/engine
             - github.com/mqgateway/mqgateway/internal/store

@@ -42,6 +42,7 @@ var (
 // Config configures a broker.
 type Config struct {
 	DataDir string              // made if it is missing; one process at a time may use it
+	Cluster *Cluster            // if not nil, messages are stored there, and DataDir is not needed
 	Table   *transportmap.Table // the destinations
 	Limits  Limits
 	Log     zerolog.Logger // the zero Logger is silent
@@ -59,19 +60,26 @@ type Broker bus.Bus
 
 func (b *Broker) core() *bus.Bus { return (*bus.Bus)(b) }
 
-// Open opens the data folder and recovers its messages. ctx bounds only that.
+// Open opens the data folder and recovers its messages, or joins the cluster. ctx bounds only that.
 func Open(ctx context.Context, c Config) (*Broker, error) {
-	if c.DataDir == "" || c.Table == nil {
-		return nil, errors.New("a broker needs a DataDir and a Table")
+	if c.DataDir == "" && c.Cluster == nil || c.Table == nil {
+		return nil, errors.New("a broker needs a DataDir or a Cluster, and a Table")
+	}
+	settings := dispatch.Config{
+		Engine: engine.Config{Log: c.Log, Memory: c.Limits.Memory}, Table: c.Table, DedupeWindow: c.Limits.DedupeWindow,
+	}
+	if c.Cluster != nil {
+		return join(ctx, c, settings)
 	}
 	s, err := store.OpenEmbedded(ctx, store.EmbeddedOptions{Dir: c.DataDir, MaxBytes: c.Limits.Disk, Log: c.Log})
 	if err != nil {
 		return nil, err
 	}
-	settings := dispatch.Config{
-		Engine: engine.Config{Log: c.Log, Memory: c.Limits.Memory}, Table: c.Table, DedupeWindow: c.Limits.DedupeWindow,
+	logs, err := s.Logs(c.Table.Engines())
+	if err != nil {
+		return nil, errors.Join(err, s.Close())
 	}
-	b, err := bus.Open(ctx, settings, []store.Opener{s}, s)
+	b, err := bus.Open(ctx, settings, logs, s)
 	return (*Broker)(b), err
 }
 

@@ -16,6 +16,9 @@ import (
 	"github.com/mqgateway/mqgateway/transportmap"
 )
 
+// ErrNoHost means that an engine is between hosts. It is an [engine.ErrUnavailable].
+var ErrNoHost = fmt.Errorf("%w: no node serves", engine.ErrUnavailable)
+
 // A Directory knows where the engines are: all in this process, or spread over a cluster.
 type Directory interface {
 	// Engines returns how many there are, retired ones included.
@@ -24,6 +27,8 @@ type Directory interface {
 	Host(ctx context.Context, id dispatch.EngineID) (Host, error)
 	// Node names the process that serves an engine, and reports false if none is known to.
 	Node(id dispatch.EngineID) (name string, up bool)
+	// Nodes names the processes that are alive, and none outside a cluster.
+	Nodes() []string
 	// Hosted waits until this process hosts an engine.
 	Hosted(ctx context.Context, id dispatch.EngineID) (*Local, error)
 

@@ -41,6 +41,8 @@ type Consumer struct {
 	selector string
 	points   []*point
 	turn     atomic.Uint64
+	life     context.Context
+	end      context.CancelFunc
 }
 
 // A point is a consumer's hold on one queue point.
@@ -76,6 +78,7 @@ func (b *Bus) Consume(ctx context.Context, s Selection) (*Consumer, error) {
 		engines = []dispatch.EngineID{b.leastServed(ctx, dest.Address)}
 	}
 	c := &Consumer{bus: b, from: s.name(dest), selector: s.Selector}
+	c.life, c.end = context.WithCancel(context.Background())
 	opened := false
 	for _, id := range engines {
 		p := &point{engine: id}
@@ -86,6 +89,7 @@ func (b *Bus) Consume(ctx context.Context, s Selection) (*Consumer, error) {
 		}
 	}
 	if err != nil && !opened {
+		c.end()
 		return nil, err
 	}
 	return c, nil
@@ -132,12 +136,14 @@ func (c *Consumer) open(ctx context.Context, p *point) (*origin, error) {
 	} else if stale != nil && !isClosed(stale.store.Done()) {
 		return stale, nil
 	}
-	s, err := c.bus.store(ctx, p.engine)
+	s, err := c.store(ctx, p)
 	if err != nil {
 		return nil, err
 	}
 	r, err := s.Open(ctx, c.from, c.selector)
-	if err != nil {
+	if hasMoved(s, err) {
+		return c.open(ctx, p)
+	} else if err != nil {
 		return nil, err
 	}
 	spare := &origin{p.engine, s, r}
@@ -152,15 +158,28 @@ func (c *Consumer) open(ctx context.Context, p *point) (*origin, error) {
 	return c.open(ctx, p)
 }
 
-// use calls f with a point's reader, and again with the next if its engine moves meanwhile.
+// store waits for a point's store, unless the consumer is closed first.
+func (c *Consumer) store(ctx context.Context, p *point) (Store, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(c.life, cancel)()
+	return c.bus.store(ctx, p.engine)
+}
+
+// use calls f with a point's reader, and again with the next if its engine moves meanwhile,
+// however long that takes.
 func (c *Consumer) use(ctx context.Context, p *point, f func(*origin) error) error {
 	for {
 		o, err := c.open(ctx, p)
-		if err != nil {
-			return err
+		if err == nil {
+			if err = f(o); err != nil && isClosed(o.store.Done()) {
+				continue
+			}
 		}
-		if err = f(o); err == nil || !isClosed(o.store.Done()) {
+		if !errors.Is(err, ErrNoHost) {
 			return err
+		} else if ctx.Err() != nil {
+			return context.Cause(ctx)
 		}
 	}
 }
@@ -225,6 +244,7 @@ func (c *Consumer) Close() {
 			o.reader.Close()
 		}
 	}
+	c.end()
 }
 
 // Browse yields the messages of each of a queue's points in turn. An error ends it.

@@ -2,6 +2,7 @@ package bus
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"iter"
 	"sync"
@@ -15,7 +16,7 @@ import (
 // Local is the host of an engine in this process.
 type Local struct {
 	d        *dispatch.Dispatcher
-	lease    func() error
+	lease    Lease
 	stop     context.CancelFunc
 	couriers sync.WaitGroup
 
@@ -27,15 +28,19 @@ type Local struct {
 // A Service answers the calls that [Host.Call] brings from any node.
 type Service func(ctx context.Context, request []byte) ([]byte, error)
 
-// OpenLocal opens an engine. If lease is not nil, the host serves only while that returns nil: what
-// is never logged is not fenced by the log.
-func OpenLocal(ctx context.Context, c dispatch.Config, lease func() error) (*Local, error) {
+// A Lease returns nil while this process may serve an engine, and may wait for that. It returns
+// [engine.ErrClosed] if the host is about to be closed.
+type Lease func(context.Context) error
+
+// OpenLocal opens an engine. If lease is not nil, the host serves only under it: what is never
+// logged is not fenced by the log.
+func OpenLocal(ctx context.Context, c dispatch.Config, lease Lease) (*Local, error) {
 	d, err := dispatch.Open(ctx, c)
 	if err != nil {
 		return nil, err
 	}
 	if lease == nil {
-		lease = func() error { return nil }
+		lease = func(context.Context) error { return nil }
 	}
 	l := &Local{d: d, lease: lease, stop: func() {}, consumers: map[jms.Address]int{}}
 	l.services = map[string]Service{routeService: claimRoutes(d), sweepService: l.sweep}
@@ -75,9 +80,27 @@ func (l *Local) Dispatcher() *dispatch.Dispatcher { return l.d }
 // Done implements [Store].
 func (l *Local) Done() <-chan struct{} { return l.d.Engine().Done() }
 
+// admit asks the lease.
+func (l *Local) admit(ctx context.Context) error {
+	err := l.lease(ctx)
+	if errors.Is(err, engine.ErrClosed) {
+		<-l.Done()
+	}
+	return err
+}
+
+// blame returns err, but not before Done is closed if the engine's closing is its cause. By that
+// callers know to look for the next host.
+func (l *Local) blame(err error) error {
+	if errors.Is(err, engine.ErrClosed) && errors.Is(l.d.Engine().Err(), engine.ErrClosed) {
+		<-l.Done()
+	}
+	return err
+}
+
 // Submit implements [Store].
 func (l *Local) Submit(ctx context.Context, w Work) (Commit, []mqmd.ID, error) {
-	if err := l.lease(); err != nil {
+	if err := l.admit(ctx); err != nil {
 		return nil, nil, err
 	}
 	tx := l.d.Begin()
@@ -93,7 +116,7 @@ func (l *Local) Submit(ctx context.Context, w Work) (Commit, []mqmd.ID, error) {
 	}
 	commit, err := tx.Submit(ctx)
 	if err != nil {
-		return nil, nil, err
+		return nil, nil, l.blame(err)
 	}
 	for _, s := range w.Settlements {
 		s.Reader.(*localReader).forget(s.Token)

@@ -43,13 +43,17 @@ func (r *localReader) take(ctx context.Context, q engine.Quota) ([]*dispatch.Hel
 	if r.life.Err() != nil {
 		return nil, engine.ErrClosed
 	}
+	if err := r.host.admit(ctx); err != nil {
+		return nil, err
+	}
 	if held, err := r.reader.Poll(context.WithoutCancel(ctx), q); len(held) > 0 && err == nil {
 		return held, nil
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	defer context.AfterFunc(r.life, func() { cancel(engine.ErrClosed) })()
-	return r.reader.Take(ctx, q)
+	held, err := r.reader.Take(ctx, q)
+	return held, r.host.blame(err)
 }
 
 func (r *localReader) Take(ctx context.Context, limit int) ([]Taken, error) {
@@ -61,7 +65,7 @@ func (r *localReader) Take(ctx context.Context, limit int) ([]Taken, error) {
 	for i, h := range held {
 		taken[i].Message = detached(h.Message.Message)
 	}
-	if err = r.host.lease(); err == nil {
+	if err = r.host.admit(ctx); err == nil {
 		err = r.remember(held, taken)
 	}
 	if err != nil {

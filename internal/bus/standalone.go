@@ -79,6 +79,8 @@ func (s *standalone) Node(id dispatch.EngineID) (string, bool) {
 	return "", s.hosts[id-dispatch.First].d.Engine().Err() == nil
 }
 
+func (s *standalone) Nodes() []string { return nil }
+
 func (s *standalone) SetTable(t *transportmap.Table) {
 	for _, h := range s.hosts {
 		h.d.SetTable(t)

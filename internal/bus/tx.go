@@ -2,6 +2,7 @@ package bus
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/mqgateway/mqgateway/internal/dispatch"
@@ -64,11 +65,26 @@ func (tx *Tx) Submit(ctx context.Context) (Commit, []mqmd.ID, error) {
 	if tx.origin == nil && len(tx.work.Sends) == 0 {
 		return engine.Commit{}, nil, nil
 	}
-	s, err := tx.store(ctx)
-	if err != nil {
-		return nil, nil, err
+	for {
+		s, err := tx.store(ctx)
+		if err != nil {
+			return nil, nil, err
+		}
+		commit, ids, err := s.Submit(ctx, tx.work)
+		if !hasMoved(s, err) || errors.Is(tx.bus.dir.Err(), engine.ErrClosed) {
+			return commit, ids, err
+		}
+		if tx.origin != nil {
+			return nil, nil, fmt.Errorf("%w: %s has stopped or moved", engine.ErrNotHeld, describe(tx.origin.engine))
+		}
 	}
-	return s.Submit(ctx, tx.work)
+}
+
+// hasMoved reports whether a store refused work because it is gone, so that its successor may have it.
+func hasMoved(s Store, err error) bool {
+	_, isHost := s.(Host)
+	refused := errors.Is(err, engine.ErrClosed) || errors.Is(err, engine.ErrUnavailable)
+	return isHost && refused && !errors.Is(err, engine.ErrOutcomeUnknown) && isClosed(s.Done())
 }
 
 // Rollback forgets the transaction.

@@ -7,6 +7,7 @@ package config
 //go:generate go test -run TestGeneratedDocs . -update
 
 import (
+	"reflect"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -20,6 +21,7 @@ import (
 type Config struct {
 	Path    string // as given to [Load]
 	DataDir string
+	Store   *Store // nil for the embedded one
 	Listen  Listen
 	Log     Log
 	Limits  Limits
@@ -33,6 +35,19 @@ type Config struct {
 	Locate func(transportmap.Path) transportmap.Position
 
 	sources sources
+}
+
+// Store says how to reach the NATS cluster that holds the messages.
+type Store struct {
+	URL      string // one or more, with commas between
+	Name     string
+	Replicas int
+
+	User            string
+	Password        Secret
+	Token           Secret
+	CredentialsFile string
+	TLS             *driver.TLS // nil for none
 }
 
 // Listen holds the listeners' addresses, as host:port. One that is off is empty.
@@ -124,6 +139,8 @@ func NeedsRestart(running, next *Config) []string {
 		same bool
 	}{
 		{"data_dir", running.DataDir == next.DataDir},
+		{"store", reflect.DeepEqual(running.Store, next.Store)},
+		{"engines", running.Table.Engines() == next.Table.Engines()},
 		{"listen.stomp", running.Listen.STOMP == next.Listen.STOMP},
 		{"listen.http", running.Listen.HTTP == next.Listen.HTTP},
 		{"log.format", running.Log.Format == next.Log.Format},

@@ -58,11 +58,7 @@ var destinationKeys = shape.Object[options]{
 	},
 }
 
-type queue struct {
-	transportmap.Queue
-	partitioned bool
-	engine      struct{}
-}
+type queue = transportmap.Queue
 
 var queueShape = shape.Object[queue]{
 	Name: "Queue",
@@ -72,10 +68,10 @@ var queueShape = shape.Object[queue]{
 			"Delivers in commit order, whatever the priority.").Default("false"),
 		shape.Field("mq_queue_point", address, func(q *queue) *string { return &q.MQQueuePoint },
 			"The MQ queue, `QUEUE@BUS`, that holds this queue's messages."),
-		shape.Field("partitioned", boolean, func(q *queue) *bool { return &q.partitioned },
-			"A queue point on every engine is "+notSupported+".").Default("false"),
-		shape.Field("engine", shape.Refused(notSupported+": there is one engine"), func(q *queue) *struct{} { return &q.engine },
-			"Choosing an engine is "+notSupported+"."),
+		shape.Field("partitioned", boolean, func(q *queue) *bool { return &q.Partitioned },
+			"Gives the queue a queue point on every engine. Each message is on one of them.").Default("false"),
+		shape.Field("engine", atLeast(1), func(q *queue) *int { return &q.Engine },
+			"The engine that holds the queue.").BuiltIn("1"),
 	}, shape.Include(destinationKeys, func(q *queue) *options { return &q.Options })...),
 }.Shape()
 

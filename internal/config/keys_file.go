@@ -13,14 +13,10 @@ import (
 type file struct {
 	Config
 	settings transportmap.Settings
-	queues   map[string]queue
 	buses    map[string]bus
 	mapFiles []string
-	engines  int
-	store    struct{}
+	store    *store
 }
-
-const notSupported = "not supported in this release"
 
 var mapsKey = shape.Field("transport_maps", shape.List(transportMapShape), func(f *file) *[]transportmap.Map { return &f.settings.Maps },
 	"Values that override all others on the messages that they match. The first map that matches applies.")
@@ -40,7 +36,7 @@ var fileShape = shape.Object[file]{
 			"What is logged, and how.").Implied(),
 		shape.Field("limits", limitsShape, func(f *file) *Limits { return &f.Limits },
 			"Bounds on what the gateway and its clients may use.").Implied(),
-		shape.Field("queues", shape.Named(queueShape), func(f *file) *map[string]queue { return &f.queues },
+		shape.Field("queues", shape.Named(queueShape), func(f *file) *map[string]queue { return &f.settings.Queues },
 			"Local queues. `SYSTEM.EXCEPTION` and `SYSTEM.JOURNAL` always exist."),
 		shape.Field("aliases", shape.Named(aliasShape), func(f *file) *map[string]transportmap.Alias { return &f.settings.Aliases },
 			"Other names for destinations."),
@@ -51,10 +47,10 @@ var fileShape = shape.Object[file]{
 			"More files, each with its own `transport_maps` list; `*`, `?` and `[a-z]` match names. Their maps follow the inline ones, in order of path."),
 		shape.Field("producers", shape.Named(producerShape), func(f *file) *map[string]transportmap.Producer { return &f.settings.Producers },
 			"Profiles of defaults, which a sender picks with the `producer` header."),
-		shape.Field("engines", atLeast(1), func(f *file) *int { return &f.engines },
-			"The number of messaging engines. More than 1 is "+notSupported+".").Default("1"),
-		shape.Field("store", shape.Refused(notSupported+": messages are stored in data_dir"), func(f *file) *struct{} { return &f.store },
-			"An external store is "+notSupported+"."),
+		shape.Field("engines", atLeast(1), func(f *file) *int { return &f.settings.Engines },
+			"The number of messaging engines, each with a log of its own. See [clusters](cluster.md).").Default("1"),
+		shape.Field("store", storeShape, func(f *file) **store { return &f.store },
+			"A NATS cluster that stores the messages, in place of `data_dir`. Gateways that share it form one bus."),
 	},
 }.Shape()
 

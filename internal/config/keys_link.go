@@ -127,14 +127,19 @@ var linkShape = shape.Object[link]{
 // defaultCipherSpec is needed because IBM's client, given none, connects without TLS.
 const defaultCipherSpec = "ANY_TLS12_OR_HIGHER"
 
-var tlsShape = shape.Either(
-	shape.Convert(boolean, func(on bool, into **driver.TLS) {
-		if on {
-			*into = &driver.TLS{}
-		}
-	}),
-	shape.Convert(tlsKeys.Shape(), func(t driver.TLS, into **driver.TLS) { *into = &t }),
-)
+var tlsShape = tlsOf(tlsKeys)
+
+// tlsOf is the shape of a tls key: a boolean, or these keys.
+func tlsOf(keys shape.Object[driver.TLS]) shape.Shape[*driver.TLS] {
+	return shape.Either(
+		shape.Convert(boolean, func(on bool, into **driver.TLS) {
+			if on {
+				*into = &driver.TLS{}
+			}
+		}),
+		shape.Convert(keys.Shape(), func(t driver.TLS, into **driver.TLS) { *into = &t }),
+	)
+}
 
 var tlsKeys = shape.Object[driver.TLS]{
 	Name: "Link TLS",

@@ -16,11 +16,11 @@ import (
 type linkChecker struct {
 	*loader
 	link
-	bus string
+	path transportmap.Path // of the keys
 }
 
 func (l *loader) finishLink(bus string, written link) Link {
-	c := linkChecker{l, written, bus}
+	c := linkChecker{l, written, transportmap.Path{"foreign_buses", bus, "link"}}
 	if c.Driver == "" { // reported already, and the rest depends on it
 		return c.Link
 	}
@@ -40,13 +40,17 @@ func linkPath(bus, key string) transportmap.Path {
 	return append(transportmap.Path{"foreign_buses", bus, "link"}, strings.Split(key, ".")...)
 }
 
+func (c *linkChecker) at(key string) transportmap.Path {
+	return append(slices.Clip(c.path), strings.Split(key, ".")...)
+}
+
 func (c *linkChecker) has(key string) bool {
-	path := linkPath(c.bus, key)
+	path := c.at(key)
 	return c.reader.Written(path) || c.reader.Failed(path)
 }
 
 func (c *linkChecker) fail(key, format string, args ...any) {
-	c.reader.Fail(linkPath(c.bus, key), format, args...)
+	c.reader.Fail(c.at(key), format, args...)
 }
 
 // exclude refuses each of others that is written beside key.
@@ -100,7 +104,7 @@ func (c *linkChecker) readCCDT() {
 		return
 	}
 	path := c.absolute(c.CCDT)
-	c.readFile(linkPath(c.bus, "ccdt"), path)
+	c.readFile(c.at("ccdt"), path)
 	c.CCDT = "file:///" + strings.TrimPrefix(filepath.ToSlash(path), "/")
 }
 
@@ -126,7 +130,7 @@ func (c *linkChecker) readCredentials() {
 	c.exclude("password_file", "token", "token_file")
 	c.exclude("token", "token_file")
 	if (c.has("password") || c.has("password_file")) && !c.has("user") {
-		c.fail("user", "a link with a password needs a user")
+		c.fail("user", "a %s with a password needs a user", c.path[len(c.path)-1])
 	}
 	c.exclude("credentials_file", "user", "token", "token_file")
 	if c.CredentialsFile != "" {
@@ -141,7 +145,7 @@ func (c *linkChecker) readSecret(key, path string, into *Secret) {
 	if path == "" {
 		return
 	}
-	content, ok := c.readFile(linkPath(c.bus, key), c.absolute(path))
+	content, ok := c.readFile(c.at(key), c.absolute(path))
 	if !ok {
 		return
 	}
@@ -178,7 +182,7 @@ func (c *linkChecker) checkKeyRepository() {
 	}
 	c.TLS.KeyRepository = c.absolute(c.TLS.KeyRepository)
 	if _, err := c.sources.read(c.TLS.KeyRepository + ".kdb"); err != nil {
-		c.readFile(linkPath(c.bus, "tls.key_repository"), c.TLS.KeyRepository)
+		c.readFile(c.at("tls.key_repository"), c.TLS.KeyRepository)
 	}
 }
 
@@ -189,11 +193,11 @@ func (c *linkChecker) checkPEMFiles() {
 	for key, path := range map[string]*string{"tls.ca_file": &c.TLS.CAFile, "tls.cert_file": &c.TLS.CertFile, "tls.key_file": &c.TLS.KeyFile} {
 		if *path != "" {
 			*path = c.absolute(*path)
-			c.readFile(linkPath(c.bus, key), *path)
+			c.readFile(c.at(key), *path)
 		}
 	}
 	for key := range driverKeys {
-		if strings.HasPrefix(key, "tls.") && c.reader.Failed(linkPath(c.bus, key)) {
+		if strings.HasPrefix(key, "tls.") && c.reader.Failed(c.at(key)) {
 			return
 		}
 	}

@@ -111,18 +111,11 @@ func (l *loader) match(key transportmap.Path, pattern string) []string {
 // finish makes the checks that span keys, and sorts what was written into its places.
 func (l *loader) finish(f *file) {
 	f.DataDir = l.absolute(f.DataDir)
-	if f.engines > 1 {
-		l.reader.Fail(transportmap.Path{"engines"}, "more than one engine is %s", notSupported)
+	if f.store != nil {
+		f.Store = l.finishStore(*f.store)
 	}
 	if a := f.Listen.HTTP; a != "" && a == f.Listen.STOMP && !strings.HasSuffix(a, ":0") {
 		l.reader.Fail(transportmap.Path{"listen", "http"}, "stomp and http cannot both listen on %s", a)
-	}
-	f.settings.Queues = map[string]transportmap.Queue{}
-	for name, q := range f.queues {
-		if q.partitioned {
-			l.reader.Fail(transportmap.Path{"queues", name, "partitioned"}, "partitioned is %s: there is one engine", notSupported)
-		}
-		f.settings.Queues[name] = q.Queue
 	}
 	f.settings.Buses, f.Links = map[string]transportmap.Bus{}, map[string]Link{}
 	for name, b := range f.buses {

@@ -140,8 +140,8 @@ queues:
     redelivery_delay: 0s
     exception_destination: failed
 `)
-	equal(t, f.queues["plain"].Queue, transportmap.Queue{})
-	equal(t, f.queues["all"].Queue, transportmap.Queue{Transactional: true, MQQueuePoint: "Q@mq", Options: options{
+	equal(t, f.settings.Queues["plain"], transportmap.Queue{})
+	equal(t, f.settings.Queues["all"], transportmap.Queue{Transactional: true, MQQueuePoint: "Q@mq", Options: options{
 		DefaultPriority: jms.Some[mqmd.Priority](0), DefaultReliability: jms.ExpressNonpersistent, MaxReliability: jms.ReliablePersistent,
 		ProducerMayOverrideReliability: jms.Some(false), SendAllowed: jms.Some(false), IncludeRFH2: jms.Some(false),
 		Body: jms.Some(jms.BodyAuto), Context: map[string]string{"branch": "007", "empty": ""}, ReplyVia: "back", Stream: "S",
@@ -192,7 +192,7 @@ queues:
       b: ${EMPTY}-${EMPTY:-x}-${ENV:-y}
       c: $${ENV} $ENV $$ 5$
 `)
-	equal(t, f.queues["q.PROD"].Options, options{
+	equal(t, f.settings.Queues["q.PROD"].Options, options{
 		MaxDepth: jms.Some(12),
 		Context:  map[string]string{"a": "a: b\n${ENV} #", "b": "-x-PROD", "c": "${ENV} $ENV $$ 5$"},
 	})

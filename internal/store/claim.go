@@ -43,6 +43,9 @@ func (s *stream) tryClaim(ctx, life, writable context.Context) (*streamLog, erro
 		}
 		return nil, s.cutShort("at its end, %s", missing(end.seq+1, tip))
 	}
+	if err := s.host.mayClaim(); err != nil {
+		return nil, err
+	}
 	claim := newClaim(last+1, end.floor, end.seq)
 	if end.seq == 0 {
 		claim.floor = claim.seq

@@ -10,8 +10,6 @@ import (
 	"github.com/rs/zerolog"
 )
 
-const embeddedStream = "ENGINE"
-
 // EmbeddedOptions configures [OpenEmbedded].
 type EmbeddedOptions struct {
 	Dir      string // made if it is missing
@@ -19,8 +17,8 @@ type EmbeddedOptions struct {
 	Log      zerolog.Logger
 }
 
-// Embedded is an [Opener] for a log in a folder, kept by a NATS server that runs in this process
-// and listens on nothing.
+// Embedded is a folder of logs, kept by a NATS server that runs in this process and listens on
+// nothing. It is itself the [Opener] of the first.
 type Embedded struct {
 	folder *folder
 	log    zerolog.Logger
@@ -40,6 +38,17 @@ func OpenEmbedded(ctx context.Context, o EmbeddedOptions) (*Embedded, error) {
 	case o.MaxBytes < 0:
 		return nil, fmt.Errorf("the disk limit of %d bytes is negative", o.MaxBytes)
 	}
+	e, err := openEmbedded(o)
+	if err != nil {
+		return nil, err
+	}
+	if err := refuseMigrated(o.Dir); err != nil {
+		return nil, errors.Join(err, e.Close())
+	}
+	return e, nil
+}
+
+func openEmbedded(o EmbeddedOptions) (*Embedded, error) {
 	dir, err := filepath.Abs(o.Dir)
 	if err != nil {
 		return nil, err
@@ -51,17 +60,36 @@ func OpenEmbedded(ctx context.Context, o EmbeddedOptions) (*Embedded, error) {
 	return &Embedded{folder: folder, log: o.Log}, nil
 }
 
-// Open claims the log. If a write has failed it first restarts the server, which closes every log
-// opened before.
-func (e *Embedded) Open(ctx context.Context) (Log, error) {
+// Logs returns every log in the folder, after adding to them if there are fewer than atLeast.
+func (e *Embedded) Logs(atLeast int) ([]Opener, error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.closed {
 		return nil, ErrClosed
 	}
-	l, err := e.claim(ctx)
+	if err := e.folder.loadLogs(atLeast); err != nil {
+		return nil, fmt.Errorf("open %s: %w", e.folder.dir, markNoSpace(err))
+	}
+	logs := make([]Opener, len(e.folder.logs))
+	for i := range logs {
+		logs[i] = opener(func(ctx context.Context) (Log, error) { return e.open(ctx, i) })
+	}
+	return logs, nil
+}
+
+// Open claims the first log.
+func (e *Embedded) Open(ctx context.Context) (Log, error) { return e.open(ctx, 0) }
+
+// open first restarts the server if a write has failed, which closes every log opened before.
+func (e *Embedded) open(ctx context.Context, index int) (Log, error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.closed {
+		return nil, ErrClosed
+	}
+	l, err := e.claim(ctx, e.folder.logs[index])
 	if errors.Is(err, ErrNoSpace) {
-		l, err = e.claim(ctx) // this time without the ballast
+		l, err = e.claim(ctx, e.folder.logs[index]) // this time without the ballast
 	}
 	if err != nil {
 		return nil, fmt.Errorf("open the log: %w", err)
@@ -69,14 +97,14 @@ func (e *Embedded) Open(ctx context.Context) (Log, error) {
 	return l, nil
 }
 
-func (e *Embedded) claim(ctx context.Context) (*streamLog, error) {
+func (e *Embedded) claim(ctx context.Context, at *folderLog) (*streamLog, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
 	if err := e.ensureServer(); err != nil {
 		return nil, markNoSpace(err)
 	}
-	s := &stream{js: e.server.js, name: embeddedStream, host: e.folder}
+	s := &stream{js: e.server.js, name: at.stream, host: at, patience: patience}
 	l, err := s.claim(ctx, e.server.life, e.server.writable)
 	if err != nil {
 		if ctx.Err() == nil {
@@ -84,7 +112,7 @@ func (e *Embedded) claim(ctx context.Context) (*streamLog, error) {
 		}
 		return nil, err
 	}
-	if err := e.folder.tip.sync(); err != nil {
+	if err := at.tip.sync(); err != nil {
 		return nil, errors.Join(markNoSpace(err), l.Close())
 	}
 	return l, nil
@@ -108,7 +136,7 @@ func (e *Embedded) ensureServer() (err error) {
 	if err := e.folder.makeRoomToStart(); err != nil {
 		return err
 	}
-	if err := e.folder.dropIndex(embeddedStream); err != nil {
+	if err := e.folder.dropIndexes(); err != nil {
 		return err
 	}
 	e.server, err = startServer(e.folder.dir, e.log)

@@ -8,25 +8,25 @@ import (
 	"path/filepath"
 
 	"github.com/gofrs/flock"
-	"github.com/nats-io/nats-server/v2/server"
 	"github.com/rs/zerolog"
 )
 
 // The files of a data folder, beside JetStream's own.
 const (
-	lockName    = "lock"
-	tipName     = "tip"
-	ballastName = "ballast"
+	lockName     = "lock"
+	tipName      = "tip"
+	ballastName  = "ballast"
+	migratedName = "migrated"
 )
 
 // minFree is what JetStream is given to start in. It rewrites files as it recovers.
 const minFree = 256 << 10
 
-// folder is a locked data folder. It is the [host] of the embedded log.
+// folder is a locked data folder.
 type folder struct {
 	*space
 	lock *flock.Flock
-	tip  *tipFile
+	logs []*folderLog
 }
 
 func openFolder(dir string, maxBytes int64, log zerolog.Logger) (*folder, error) {
@@ -34,7 +34,7 @@ func openFolder(dir string, maxBytes int64, log zerolog.Logger) (*folder, error)
 		return nil, err
 	}
 	f := &folder{
-		space: &space{dir: dir, ballastPath: filepath.Join(dir, ballastName), maxBytes: maxBytes, log: log},
+		space: &space{dir: dir, ballastPath: filepath.Join(dir, ballastName), maxBytes: maxBytes, log: log, used: map[string]int64{}},
 		lock:  flock.New(filepath.Join(dir, lockName)),
 	}
 	if locked, err := f.lock.TryLock(); err != nil {
@@ -42,39 +42,32 @@ func openFolder(dir string, maxBytes int64, log zerolog.Logger) (*folder, error)
 	} else if !locked {
 		return nil, fmt.Errorf("%w: stop that one, or give this one another data_dir", ErrLocked)
 	}
-	if err := f.loadTip(); err != nil {
-		return nil, errors.Join(err, f.lock.Unlock())
+	if err := f.loadLogs(1); err != nil {
+		return nil, errors.Join(err, f.close())
 	}
 	return f, nil
 }
 
-func (f *folder) tipPath() string { return filepath.Join(f.dir, tipName) }
-
-// loadTip makes the tip before JetStream makes anything, so a stream without one has lost it.
-func (f *folder) loadTip() error {
-	seq, waived, err := readTip(f.tipPath())
-	switch {
-	case errors.Is(err, errBadTip):
-		return f.badTip(err.Error())
-	case errors.Is(err, fs.ErrNotExist):
-		if _, err = os.Stat(filepath.Join(f.dir, server.JetStreamStoreDir)); err == nil {
-			return f.badTip("is missing")
-		} else if errors.Is(err, fs.ErrNotExist) {
-			err = createTip(f.tipPath())
+// loadLogs loads every log that has left a trace, and makes more until there are atLeast.
+func (f *folder) loadLogs(atLeast int) error {
+	for n := maxLogs; n > atLeast; n-- {
+		if l := f.logNumber(n); exists(l.tipPath) || exists(l.streamDir()) {
+			atLeast = n
 		}
-	case waived:
-		f.log.Warn().Str("file", f.tipPath()).Msg("accepting the log as far as it goes, as the tip file asks")
 	}
-	if err != nil {
-		return err
+	for len(f.logs) < atLeast {
+		l := f.logNumber(len(f.logs) + 1)
+		if err := l.loadTip(); err != nil {
+			return err
+		}
+		f.logs = append(f.logs, l)
 	}
-	f.tip, err = openTip(f.tipPath(), seq)
-	return err
+	return nil
 }
 
-func (f *folder) badTip(problem string) error {
-	return fmt.Errorf("%w: the tip file %s, so a loss at the log's end cannot be ruled out; %s",
-		ErrDamaged, problem, f.remedy(true))
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return !errors.Is(err, fs.ErrNotExist)
 }
 
 // makeRoomToStart spends the ballast if it has to.
@@ -91,12 +84,14 @@ func (f *folder) makeRoomToStart() error {
 	return err
 }
 
-// dropIndex makes JetStream recover from its blocks, as after a crash, checking each entry's hash.
-// With its index it trusts them, and one flipped bit in a sequence number sends it into a loop
+// dropIndexes makes JetStream recover from its blocks, as after a crash, checking each entry's hash.
+// With an index it trusts them, and one flipped bit in a sequence number sends it into a loop
 // that takes all memory.
-func (f *folder) dropIndex(stream string) error {
-	return removeIfPresent(filepath.Join(
-		f.dir, server.JetStreamStoreDir, server.DEFAULT_GLOBAL_ACCOUNT, "streams", stream, "msgs", "index.db"))
+func (f *folder) dropIndexes() (err error) {
+	for _, l := range f.logs {
+		err = errors.Join(err, removeIfPresent(filepath.Join(l.streamDir(), "msgs", "index.db")))
+	}
+	return err
 }
 
 func removeIfPresent(path string) error {
@@ -106,25 +101,12 @@ func removeIfPresent(path string) error {
 	return nil
 }
 
-func (f *folder) confirmed(Seq) Seq { return f.tip.load() }
-
-func (f *folder) synced(seq Seq, bytes int) error {
-	f.grow(int64(bytes))
-	return markNoSpace(f.tip.advance(seq))
-}
-
-func (f *folder) remedy(endOnly bool) string {
-	remedy := fmt.Sprintf("restore %s from a backup, or move it aside to start empty", f.dir)
-	if endOnly {
-		remedy += fmt.Sprintf(", or replace the text of %s with the word %q to go on with what is left,"+
-			" which may lose or repeat the newest messages", f.tipPath(), acceptWord)
-	}
-	return remedy
-}
-
-func (f *folder) close() error {
+func (f *folder) close() (err error) {
 	f.space.close()
-	return errors.Join(f.tip.close(), f.lock.Unlock())
+	for _, l := range f.logs {
+		err = errors.Join(err, l.tip.close())
+	}
+	return errors.Join(err, f.lock.Unlock())
 }
 
 // markNoSpace lets callers recognise a full disk on any system.

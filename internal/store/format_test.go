@@ -52,7 +52,7 @@ func claimed(t *testing.T) (*Embedded, *streamLog) {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { e.Close() })
-	l, err := e.claim(t.Context())
+	l, err := e.claim(t.Context(), e.folder.logs[0])
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -69,7 +69,7 @@ func TestNewerFormatIsLeftAlone(t *testing.T) {
 	if _, err := e.Open(t.Context()); !errors.Is(err, ErrNewerFormat) || errors.Is(err, ErrDamaged) {
 		t.Errorf("got %v, want only %v", err, ErrNewerFormat)
 	}
-	if tip := e.folder.tip.load(); tip != 2 {
+	if tip := e.folder.logs[0].tip.load(); tip != 2 {
 		t.Errorf("the log now ends at %d, want nothing added after 2", tip)
 	}
 }

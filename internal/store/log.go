@@ -19,6 +19,10 @@ type Opener interface {
 	Open(ctx context.Context) (Log, error)
 }
 
+type opener func(context.Context) (Log, error)
+
+func (o opener) Open(ctx context.Context) (Log, error) { return o(ctx) }
+
 // A Log is one owner's hold on a log. The owner calls Replay, and then Append, one call at a
 // time. The other methods may be called at any time, from any goroutine.
 type Log interface {
@@ -64,6 +68,8 @@ var (
 	ErrPurged = errors.New("the record has been purged")
 	// ErrLocked means that another process has the data folder open.
 	ErrLocked = errors.New("the data folder is in use by another process")
+	// ErrMigrated means that the data folder's messages have been moved to a cluster.
+	ErrMigrated = errors.New("the data folder has been migrated")
 	// ErrClosed means that the log or its store has been closed.
 	ErrClosed = errors.New("the log is closed")
 	// ErrMisuse means that the caller broke a rule of [Log]: it appended before it had replayed,

@@ -35,7 +35,7 @@ type space struct {
 	log              zerolog.Logger
 
 	mu         sync.Mutex
-	used       int64 // by the stream
+	used       map[string]int64 // by each stream
 	disk       diskSize
 	measured   time.Time
 	hasBallast bool
@@ -54,22 +54,31 @@ func (s *space) room() int64 {
 		room -= s.disk.ballast()
 	}
 	if s.maxBytes > 0 {
-		room = min(room, s.maxBytes-reserve(s.maxBytes)-s.used)
+		room = min(room, roomWithin(s.maxBytes, sum(s.used)))
 	}
 	return max(0, room)
 }
 
-func (s *space) grow(bytes int64) {
+func roomWithin(capacity, used int64) int64 { return capacity - reserve(capacity) - used }
+
+func sum(sizes map[string]int64) (total int64) {
+	for _, size := range sizes {
+		total += size
+	}
+	return total
+}
+
+func (s *space) grow(stream string, bytes int64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.used += bytes
+	s.used[stream] += bytes
 	s.disk.free -= bytes
 }
 
-func (s *space) resized(bytes int64) {
+func (s *space) resize(stream string, bytes int64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.used = bytes
+	s.used[stream] = bytes
 	s.measure()
 }
 

@@ -24,6 +24,11 @@ type stream struct {
 	js   jetstream.JetStream
 	name string
 	host host
+
+	patience time.Duration // bounds one request
+	// replicas is 0 for the embedded stream. Any other is reached over a network, and a read of it
+	// may be answered by a server that lags.
+	replicas int
 }
 
 // A host is what a log needs to know about the place where its stream is kept.
@@ -31,6 +36,8 @@ type host interface {
 	// confirmed returns the newest frame known to have been synced, given the newest that the
 	// stream admits to. A host with no witness outside the stream returns that one.
 	confirmed(last Seq) Seq
+	// mayClaim is asked between finding the log's end and claiming it there.
+	mayClaim() error
 	// synced notes that a frame is stored and takes up so many bytes.
 	synced(seq Seq, bytes int) error
 	// resized notes how many bytes the stream holds.
@@ -47,6 +54,7 @@ func (s *stream) create(ctx context.Context) (jetstream.Stream, error) {
 	return s.js.CreateStream(ctx, jetstream.StreamConfig{
 		Name:        s.name,
 		Subjects:    []string{s.subject()},
+		Replicas:    s.replicas,
 		Storage:     jetstream.FileStorage,
 		Discard:     jetstream.DiscardNew,
 		DenyDelete:  true,
@@ -55,10 +63,10 @@ func (s *stream) create(ctx context.Context) (jetstream.Stream, error) {
 	})
 }
 
-// state also tells the host the stream's size. It makes the stream if there has never been one.
+// state also tells the host the stream's size. It makes the embedded stream if there has never been one.
 func (s *stream) state(ctx context.Context) (jetstream.StreamState, error) {
-	handle, err := s.js.Stream(ctx, s.name)
-	if errors.Is(err, jetstream.ErrStreamNotFound) {
+	handle, err := s.handle(ctx)
+	if errors.Is(err, jetstream.ErrStreamNotFound) && !s.remote() {
 		if tip := s.host.confirmed(0); tip > 0 {
 			return jetstream.StreamState{}, s.cutShort("stream %s is missing or unreadable; it reached record %d", s.name, tip)
 		}
@@ -74,10 +82,12 @@ func (s *stream) state(ctx context.Context) (jetstream.StreamState, error) {
 
 // purge frees the frames below floor, which must not be 0: JetStream takes that to mean all.
 func (s *stream) purge(ctx context.Context, floor Seq) error {
-	handle, err := s.js.Stream(ctx, s.name)
+	handle, err := s.handle(ctx)
 	if err != nil {
 		return err
 	}
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
 	if err := handle.Purge(ctx, jetstream.WithPurgeSequence(uint64(floor))); err != nil {
 		return err
 	}
@@ -91,13 +101,12 @@ const storedOverhead = 112
 
 // put stores an encoded frame as number seq, or not at all. It never retries.
 func (s *stream) put(ctx context.Context, seq Seq, encoded []byte) error {
+	ctx, cancel := context.WithTimeout(ctx, s.patience)
+	defer cancel()
 	ack, err := s.js.Publish(ctx, s.subject(), encoded,
 		jetstream.WithExpectLastSequence(uint64(seq-1)), jetstream.WithRetryAttempts(0))
-	if refusal, ok := errors.AsType[*jetstream.APIError](err); ok {
-		switch refusal.ErrorCode {
-		case jetstream.JSErrCodeStreamWrongLastSequence, jetstream.JSErrCodeStreamWrongLastSequenceConstant:
-			return ErrFenced
-		}
+	if isWrongSequence(err) {
+		return ErrFenced
 	}
 	if err != nil {
 		return err
@@ -112,7 +121,15 @@ func (s *stream) put(ctx context.Context, seq Seq, encoded []byte) error {
 func (s *stream) getSubject() string { return "$JS.API.DIRECT.GET." + s.name }
 
 func (s *stream) get(ctx context.Context, seq Seq) (frame, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	f, err := s.getDirect(ctx, seq)
+	if err != nil && s.remote() {
+		return s.getFromLeader(ctx, seq)
+	}
+	return f, err
+}
+
+func (s *stream) getDirect(ctx context.Context, seq Seq) (frame, error) {
+	ctx, cancel := context.WithTimeout(ctx, s.patience)
 	defer cancel()
 	msg, err := s.js.Conn().RequestWithContext(ctx, s.getSubject(), fmt.Appendf(nil, `{"seq":%d,"no_hdr":true}`, seq))
 	if err == nil {
@@ -121,7 +138,11 @@ func (s *stream) get(ctx context.Context, seq Seq) (frame, error) {
 	if err != nil {
 		return frame{}, err
 	}
-	f, err := decodeFrame(msg.Data)
+	return decodeFrameAt(seq, msg.Data)
+}
+
+func decodeFrameAt(seq Seq, b []byte) (frame, error) {
+	f, err := decodeFrame(b)
 	if err == nil && f.seq != seq {
 		return frame{}, errNoFrame
 	}
@@ -153,7 +174,10 @@ func (s *stream) scan(ctx context.Context, first, last Seq, visit func(frame) er
 		if err := conn.PublishRequest(s.getSubject(), inbox.Subject, request); err != nil {
 			return err
 		}
-		batch, err := receiveBatch(ctx, inbox)
+		batch, err := s.receiveBatch(ctx, inbox)
+		if err == nil && s.remote() {
+			batch, err = s.unbroken(ctx, next, batch)
+		}
 		if err != nil {
 			return err
 		}
@@ -173,8 +197,8 @@ func (s *stream) scan(ctx context.Context, first, last Seq, visit func(frame) er
 }
 
 // receiveBatch returns the sound frames in the answer to one request.
-func receiveBatch(ctx context.Context, inbox *nats.Subscription) ([]frame, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+func (s *stream) receiveBatch(ctx context.Context, inbox *nats.Subscription) ([]frame, error) {
+	ctx, cancel := context.WithTimeout(ctx, s.patience)
 	defer cancel()
 	var batch []frame
 	for {

@@ -32,13 +32,15 @@ func formatTip(seq Seq) []byte {
 	return fmt.Appendf(digits, " %08x\n", crc32.Checksum(digits, castagnoli))
 }
 
-// createTip puts a whole, synced tip file of 0 in place.
-func createTip(path string) error {
+func createTip(path string) error { return writeWhole(path, formatTip(0)) }
+
+// writeWhole puts a whole, synced file in place.
+func writeWhole(path string, content []byte) error {
 	f, err := os.OpenFile(path+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return err
 	}
-	_, err = f.Write(formatTip(0))
+	_, err = f.Write(content)
 	if err := errors.Join(err, f.Sync(), f.Close()); err != nil {
 		return err
 	}
