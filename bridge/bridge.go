@@ -33,9 +33,12 @@ var (
 )
 
 // A Bridge runs the links of one broker. Its methods may be called from any goroutine.
+//
+// In a cluster every node runs a bridge. The links run on the node that hosts the first engine,
+// and can be seen and steered from any.
 type Bridge struct {
 	bus   *bus.Bus
-	core  *dispatch.Dispatcher
+	core  atomic.Pointer[dispatch.Dispatcher] // of the first engine; nil while another node hosts it
 	log   zerolog.Logger
 	links atomic.Pointer[[]*link] // by name
 
@@ -46,14 +49,19 @@ type Bridge struct {
 // New checks the links against the broker's settings, and connects to nothing. It refuses with
 // [ErrInDoubt] if the broker's store has a batch in doubt that these links could not settle.
 func New(b *broker.Broker, links []Link, log zerolog.Logger) (*Bridge, error) {
-	first, err := (*bus.Bus)(b).Directory().Hosted(context.Background(), dispatch.First)
-	if err != nil {
+	br := &Bridge{bus: (*bus.Bus)(b), log: log}
+	br.links.Store(new([]*link))
+	if err := br.Reconfigure(br.bus.Table(), links); err != nil {
 		return nil, err
 	}
-	br := &Bridge{bus: (*bus.Bus)(b), core: first.Dispatcher(), log: log}
-	br.links.Store(new([]*link))
-	if err := br.Reconfigure(br.core.Table(), links); err != nil {
-		return nil, err
+	if dir := br.bus.Directory(); len(dir.Nodes()) == 0 {
+		first, err := dir.Hosted(context.Background(), dispatch.First)
+		if err == nil {
+			err = br.moveTo(first.Dispatcher())
+		}
+		if err != nil {
+			return nil, err
+		}
 	}
 	return br, nil
 }
@@ -66,11 +74,16 @@ func (b *Bridge) Run(ctx context.Context) error {
 	}
 	defer b.end()
 	defer serveQueuePoints(ctx, b)()
-	select {
-	case <-ctx.Done():
-		return nil
-	case <-b.core.Engine().Done():
-		return fmt.Errorf("the broker has stopped: %w", b.core.Engine().Err())
+	for {
+		first, err := b.bus.Directory().Hosted(ctx, dispatch.First)
+		if err == nil {
+			err = b.host(ctx, first)
+		}
+		if ctx.Err() != nil {
+			return nil
+		} else if err != nil {
+			return fmt.Errorf("the broker has stopped: %w", err)
+		}
 	}
 }
 
@@ -95,7 +108,7 @@ func (b *Bridge) end() {
 // startLinks starts those that should be running and are not.
 func (b *Bridge) startLinks() {
 	for _, l := range *b.links.Load() {
-		if b.running != nil && !l.paused.Load() {
+		if b.running != nil && l.core != nil && !l.paused.Load() {
 			l.start(b.running)
 		}
 	}
@@ -115,10 +128,12 @@ func (b *Bridge) Reconfigure(table *transportmap.Table, links []Link) error {
 	leaving := slices.DeleteFunc(slices.Clone(*b.links.Load()), func(l *link) bool { return slices.Contains(next, l) })
 	stopLinks(leaving...)
 	defer b.startLinks()
-	if err := checkSettleable(b.core, next); err != nil {
-		return err
+	if core := b.core.Load(); core != nil {
+		if err := checkSettleable(core, next); err != nil {
+			return err
+		}
 	}
-	if table != b.core.Table() {
+	if table != b.bus.Table() {
 		if err := b.bus.Reconfigure(table); err != nil {
 			return err
 		}
@@ -143,11 +158,11 @@ func (b *Bridge) plan(table *transportmap.Table, links []Link) ([]*link, error) 
 		}
 		switch old := named(*b.links.Load(), s.Name); {
 		case old == nil:
-			next = append(next, newLink(b.core, s, new(history), b.log))
+			next = append(next, newLink(b.core.Load(), s, new(history), b.log))
 		case old.equal(s):
 			next = append(next, old)
 		default:
-			next = append(next, newLink(b.core, s, old.history, b.log))
+			next = append(next, newLink(b.core.Load(), s, old.history, b.log))
 		}
 	}
 	slices.SortFunc(next, func(a, b *link) int { return strings.Compare(a.Name, b.Name) })
@@ -162,15 +177,18 @@ func named(links []*link, name string) *link {
 }
 
 // Pause stops a link once its batches have finished, and disconnects it. Sends to its bus are still
-// accepted. It lasts until [Bridge.Resume], through a Reconfigure but not into a new Bridge.
-func (b *Bridge) Pause(link string) error { return b.setPaused(link, true) }
+// accepted. It lasts until [Bridge.Resume], through a Reconfigure but not into a new Bridge,
+// nor through a move to another node.
+func (b *Bridge) Pause(link string) error {
+	return b.steer(context.Background(), order{Verb: verbPause, Link: link})
+}
 
 // Resume starts a paused link again.
-func (b *Bridge) Resume(link string) error { return b.setPaused(link, false) }
+func (b *Bridge) Resume(link string) error {
+	return b.steer(context.Background(), order{Verb: verbResume, Link: link})
+}
 
 func (b *Bridge) setPaused(name string, paused bool) error {
-	b.control.Lock()
-	defer b.control.Unlock()
 	l := named(*b.links.Load(), name)
 	if l == nil {
 		return fmt.Errorf("%w %q", ErrUnknownLink, name)

@@ -25,8 +25,10 @@ func (b *Bridge) Resolve(ctx context.Context, link string, outcome Outcome) erro
 	if outcome != Committed && outcome != BackedOut {
 		return fmt.Errorf("%w: the outcome is %q, not %s or %s", ErrCannotResolve, outcome, Committed, BackedOut)
 	}
-	b.control.Lock()
-	defer b.control.Unlock()
+	return b.steer(ctx, order{Verb: verbResolve, Link: link, Outcome: outcome})
+}
+
+func (b *Bridge) resolve(ctx context.Context, link string, outcome Outcome) error {
 	l, flows := b.flowsNamed(link)
 	if l == nil {
 		return fmt.Errorf("%w %q", ErrUnknownLink, link)

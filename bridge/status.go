@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/mqgateway/mqgateway/internal/dispatch"
 	"github.com/mqgateway/mqgateway/mqmd"
 	"github.com/mqgateway/mqgateway/transportmap"
 )
@@ -79,11 +80,18 @@ type Batch struct {
 
 // Status describes every link, by name.
 func (b *Bridge) Status() []LinkStatus {
+	if core := b.core.Load(); core != nil {
+		return b.describe(core)
+	}
+	return b.describeElsewhere()
+}
+
+func (b *Bridge) describe(core *dispatch.Dispatcher) []LinkStatus {
 	waiting := map[string]int{}
-	for _, q := range b.core.Engine().Queues() {
+	for _, q := range core.Engine().Queues() {
 		waiting[q.ID.Group] += q.Depth
 	}
-	intents, _ := intentsInDoubt(b.core) // a store that has failed shows in the links' states
+	intents, _ := intentsInDoubt(core) // a store that has failed shows in the links' states
 	links := *b.links.Load()
 	all := make([]LinkStatus, len(links))
 	for i, l := range links {

@@ -34,6 +34,7 @@ func rootCommand() *cobra.Command {
 	}
 	root.AddCommand(demoCommand(), runCommand(), statusCommand(), linkCommand())
 	root.AddCommand(simCommand())
+	root.AddCommand(migrateCommand())
 	root.AddCommand(initCommand(), checkCommand())
 	root.AddCommand(decodeCommand())
 	root.AddCommand(explainCommand())

@@ -95,8 +95,12 @@ func Run(ctx context.Context, o RunOptions) (err error) {
 }
 
 func openBroker(ctx context.Context, c *config.Config, log zerolog.Logger) (*broker.Broker, error) {
+	cluster, err := clusterOf(c)
+	if err != nil {
+		return nil, err
+	}
 	return broker.Open(ctx, broker.Config{
-		DataDir: c.DataDir, Table: c.Table, Log: log,
+		DataDir: c.DataDir, Cluster: cluster, Table: c.Table, Log: log,
 		Limits: broker.Limits{Memory: c.Limits.Memory, Disk: c.Limits.Disk, DedupeWindow: c.Limits.DedupeWindow},
 	})
 }

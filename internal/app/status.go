@@ -31,6 +31,7 @@ func (c Client) Status(ctx context.Context, w io.Writer, asJSON bool) error {
 	}
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	printHealth(table, s)
+	printEngines(table, s)
 	printQueues(table, s.Queues)
 	printLinks(table, s.Links)
 	return table.Flush()
@@ -50,6 +51,24 @@ func printHealth(w io.Writer, s httpapi.Status) {
 	}
 	for _, warning := range s.Config.Warnings {
 		fmt.Fprintf(w, "Warning: %s\n", warning)
+	}
+}
+
+func printEngines(w io.Writer, s httpapi.Status) {
+	if len(s.Nodes) > 0 {
+		fmt.Fprintf(w, "Nodes: %s\n", strings.Join(s.Nodes, ", "))
+	} else if len(s.Engines) < 2 {
+		return
+	}
+	fmt.Fprintln(w, "\nENGINE\tSTATE\tNODE")
+	for _, e := range s.Engines {
+		state := "up"
+		if !e.Up {
+			state = "DOWN: its messages are not counted below"
+		} else if e.Retired {
+			state = "retired"
+		}
+		fmt.Fprintf(w, "%d\t%s\t%s\n", e.Engine, state, e.Node)
 	}
 }
 

@@ -76,7 +76,7 @@ func (b *Bus) sweepOn(ctx context.Context, id dispatch.EngineID, order dispatch.
 
 func (l *Local) sweep(ctx context.Context, request []byte) ([]byte, error) {
 	order, err := fromGob[dispatch.Sweep](request)
-	if err := cmp.Or(err, l.lease()); err != nil {
+	if err := cmp.Or(err, l.admit(ctx)); err != nil {
 		return nil, err
 	}
 	tally, err := l.d.Sweep(ctx, order)

@@ -118,7 +118,10 @@ func (r *remote) Receive(ctx context.Context, t dispatch.Transfer) (dispatch.Mar
 // Call implements [bus.Host].
 func (r *remote) Call(ctx context.Context, service string, request []byte) ([]byte, error) {
 	answer, err := r.ask(ctx, serviceCall{service, request})
-	return answer.Data, err
+	if cause := context.Cause(ctx); cause != nil && errors.Is(err, cause) {
+		return nil, fmt.Errorf("%w: %w", engine.ErrOutcomeUnknown, cause)
+	}
+	return answer.Data, inDoubt(err)
 }
 
 type remoteReader struct {

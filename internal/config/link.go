@@ -135,7 +135,7 @@ func (c *linkChecker) readCredentials() {
 	c.exclude("credentials_file", "user", "token", "token_file")
 	if c.CredentialsFile != "" {
 		c.CredentialsFile = c.absolute(c.CredentialsFile)
-		c.readFile(linkPath(c.bus, "credentials_file"), c.CredentialsFile)
+		c.readFile(c.at("credentials_file"), c.CredentialsFile)
 	}
 	c.readSecret("password_file", c.passwordFile, &c.Password)
 	c.readSecret("token_file", c.tokenFile, &c.Token)

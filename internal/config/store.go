@@ -13,8 +13,8 @@ import (
 // store is a [Store] as it is written. It logs in as a link to NATS does.
 type store struct {
 	link
-	name, credentialsFile string
-	replicas              int
+	name     string
+	replicas int
 }
 
 var storeShape = shape.Convert(storeKeys.Shape(), func(s store, into **store) { *into = &s })
@@ -39,7 +39,7 @@ var storeKeys = shape.Object[store]{
 			"A token to log in with."),
 		shape.Field("token_file", filePath, func(s *store) *string { return &s.tokenFile },
 			"A file that holds the token."),
-		shape.Field("credentials_file", filePath, func(s *store) *string { return &s.credentialsFile },
+		shape.Field("credentials_file", filePath, func(s *store) *string { return &s.CredentialsFile },
 			"A NATS `.creds` file, with a user's JWT and seed."),
 		shape.Field("tls", tlsOf(storeTLSKeys), func(s *store) **driver.TLS { return &s.TLS },
 			"Turns on TLS. `true` uses the defaults."),
@@ -77,14 +77,9 @@ func (l *loader) finishStore(s store) *Store {
 		c.fail("url", "store.url needs at least one URL")
 	}
 	c.readCredentials()
-	c.exclude("credentials_file", "user", "token", "token_file")
-	if s.credentialsFile != "" {
-		s.credentialsFile = l.absolute(s.credentialsFile)
-		l.readFile(c.at("credentials_file"), s.credentialsFile)
-	}
 	c.checkTLS()
 	return &Store{
 		URL: strings.Join(urls, ","), Name: s.name, Replicas: s.replicas,
-		User: c.User, Password: c.Password, Token: c.Token, CredentialsFile: s.credentialsFile, TLS: c.TLS,
+		User: c.User, Password: c.Password, Token: c.Token, CredentialsFile: c.CredentialsFile, TLS: c.TLS,
 	}
 }

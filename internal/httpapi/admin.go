@@ -22,6 +22,17 @@ type Status struct {
 	Config ConfigStatus        `json:"config"`
 	Queues []QueueStatus       `json:"queues"`
 	Links  []bridge.LinkStatus `json:"links"`
+
+	Engines []EngineStatus `json:"engines"`
+	Nodes   []string       `json:"nodes,omitempty"` // of a cluster
+}
+
+// EngineStatus is a [broker.EngineStatus] in JSON.
+type EngineStatus struct {
+	Engine  int    `json:"engine"`
+	Node    string `json:"node,omitempty"`
+	Up      bool   `json:"up"`
+	Retired bool   `json:"retired"`
 }
 
 // ConfigStatus describes the configuration in force.
@@ -93,6 +104,10 @@ func (a admin) status(*call) (answer, error) {
 	s := Status{Ready: true, Config: a.settings.ConfigStatus(), Queues: []QueueStatus{}, Links: a.links.Status()}
 	if err := a.broker.Ready(); err != nil {
 		s.Ready, s.Error = false, err.Error()
+	}
+	s.Nodes = a.broker.Nodes()
+	for _, e := range a.broker.Engines() {
+		s.Engines = append(s.Engines, EngineStatus(e))
 	}
 	for _, q := range a.broker.Queues() {
 		status := QueueStatus{

@@ -30,10 +30,12 @@ func (q *query) choice() []broker.ConsumeOption {
 }
 
 // flag takes a parameter that is true if it is given with no value.
-func (q *query) flag(name string) bool {
+func (q *query) flag(name string) bool { return q.flagOr(name, false) }
+
+func (q *query) flagOr(name string, fallback bool) bool {
 	text, given := q.text(name)
 	if text != "" && text != "true" && text != "false" {
 		q.err = cmp.Or(q.err, invalid.errorf("parameter %s: %.60q is not true or false", name, text))
 	}
-	return given && text != "false"
+	return (given || fallback) && text != "false"
 }

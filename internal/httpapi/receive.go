@@ -45,11 +45,14 @@ func (s *Server) receive(c *call) (answer, error) {
 	limit := c.query.number("max", 1, 1, s.limits.Batch)
 	wait := c.query.duration("wait", 0, 0, s.limits.Wait)
 	length := s.leaseTime(c)
+	// A poll is short-lived: given one point of a partitioned queue, it would miss the others.
+	if c.query.flagOr("gather", true) {
+		choice = append(choice, broker.WithGather())
+	}
 	if err := cmp.Or(err, c.endBodiless()); err != nil {
 		return answer{}, err
 	}
-	// A poll is too short-lived to be given one point of a partitioned queue: it would miss the others.
-	consumer, err := s.broker.Consume(from, append(choice, broker.WithGather())...)
+	consumer, err := s.broker.Consume(from, choice...)
 	if err != nil {
 		return answer{}, err
 	}

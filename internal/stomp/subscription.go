@@ -37,6 +37,7 @@ type subscription struct {
 	mode        ackMode
 	prefetch    int
 	browser     bool
+	options     []broker.ConsumeOption
 
 	consumer *broker.Consumer // nil for a browser
 	window   window
@@ -61,6 +62,11 @@ func parseSubscription(f frame.Frame, v frame.Version) (sub *subscription, err e
 	}
 	if sub.browser, err = headers.ParseBool(cmp.Or(f.Get("browser"), "false")); err != nil {
 		return nil, fmt.Errorf("header browser: %w", err)
+	}
+	if gather, err := headers.ParseBool(cmp.Or(f.Get("gather"), "false")); err != nil {
+		return nil, fmt.Errorf("header gather: %w", err)
+	} else if gather {
+		sub.options = append(sub.options, broker.WithGather())
 	}
 	if sub.browser && sub.mode != ackAuto {
 		return nil, errors.New("a browser takes no messages, so it needs ack:auto")
@@ -116,7 +122,7 @@ func (s *session) subscribe(f frame.Frame) error {
 	}
 	selector := broker.WithSelector(f.Get("selector"))
 	// A browser asks too, so that a bad destination or selector fails this frame and not a later one.
-	consumer, err := s.broker.Consume(from, selector)
+	consumer, err := s.broker.Consume(from, append(sub.options, selector)...)
 	if err != nil {
 		return err
 	}

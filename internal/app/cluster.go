@@ -1,0 +1,56 @@
+package app
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/mqgateway/mqgateway/broker"
+	"github.com/mqgateway/mqgateway/internal/config"
+	"github.com/mqgateway/mqgateway/internal/store"
+)
+
+// clusterOf returns nil for the embedded store.
+func clusterOf(c *config.Config) (_ *broker.Cluster, err error) {
+	s := c.Store
+	if s == nil {
+		return nil, nil
+	}
+	cluster := &broker.Cluster{
+		URL: s.URL, Name: s.Name, Replicas: s.Replicas,
+		User: s.User, Password: s.Password.Reveal(), Token: s.Token.Reveal(), CredentialsFile: s.CredentialsFile,
+	}
+	if s.TLS != nil {
+		if cluster.TLS, err = s.TLS.ClientConfig(); err != nil {
+			return nil, fmt.Errorf("store.tls: %w", err)
+		}
+	}
+	return cluster, nil
+}
+
+// Migrate moves all that a configuration's data_dir holds to the cluster that its store names.
+func Migrate(ctx context.Context, out, logTo io.Writer, path string) error {
+	c, err := config.Load(path)
+	if err != nil {
+		return err
+	}
+	access, err := clusterOf(c)
+	if err != nil {
+		return err
+	} else if access == nil {
+		return fmt.Errorf("%s has no store.url: add the cluster to migrate to, and leave data_dir as it is", path)
+	}
+	log, _ := newLogger(logTo, c.Log)
+	cluster, err := store.Connect(ctx, store.ClusterOptions{Access: store.Access(*access), Log: log})
+	if err != nil {
+		return err
+	}
+	defer cluster.Close()
+	copied, err := cluster.Migrate(ctx, c.DataDir)
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(out, "Moved %s to bus %s (logs: %d, records: %d, bytes: %d).\nNo gateway will open that folder again. Start the nodes.\n",
+		c.DataDir, cluster.Name(), copied.Logs, copied.Records, copied.Bytes)
+	return err
+}
