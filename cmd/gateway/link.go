@@ -25,6 +25,9 @@ func linkCommand() *cobra.Command {
 		Args:  cobra.ExactArgs(1),
 		RunE:  func(cmd *cobra.Command, args []string) error { return client.ResumeLink(cmd.Context(), args[0]) },
 	}, resolveCommand(client))
+	for _, action := range link.Commands() {
+		action.ValidArgsFunction = completeFirst(completeWith(client, app.Client.Links))
+	}
 	return link
 }
 
@@ -40,7 +43,7 @@ func resolveCommand(client *app.Client) *cobra.Command {
 		Args:  cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if committed == backedOut {
-				return errors.New("give one of --committed and --backed-out")
+				return app.ExitUsage.Errorf("give one of --committed and --backed-out")
 			}
 			if !yes && !confirm(cmd, resolveQuestion) {
 				return errors.New("nothing was resolved")

@@ -3,7 +3,6 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"os/signal"
 	"syscall"
@@ -18,11 +17,7 @@ func execute() int {
 	defer stop()
 	// A second signal kills the process, should a clean stop take too long.
 	context.AfterFunc(ctx, stop)
-	if err := rootCommand().ExecuteContext(ctx); err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		return 1
-	}
-	return 0
+	return int(exitCode(ctx, rootCommand()))
 }
 
 func rootCommand() *cobra.Command {
@@ -33,6 +28,7 @@ func rootCommand() *cobra.Command {
 		SilenceErrors: true,
 	}
 	root.AddCommand(demoCommand(), runCommand(), statusCommand(), linkCommand())
+	root.AddCommand(sendCommand(), receiveCommand(), browseCommand(), moveCommand(), purgeCommand())
 	root.AddCommand(simCommand())
 	root.AddCommand(migrateCommand())
 	root.AddCommand(initCommand(), checkCommand())

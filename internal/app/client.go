@@ -1,6 +1,7 @@
 package app
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -8,8 +9,10 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/http/httptrace"
 	"net/url"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/mqgateway/mqgateway/internal/config"
@@ -52,33 +55,64 @@ func (c Client) base() (string, error) {
 
 // call makes a request with no body, and reads the answer into result unless that is nil.
 func (c Client) call(ctx context.Context, method, path string, result any) error {
-	base, err := c.base()
-	if err != nil {
-		return err
-	}
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, method, base+path, nil)
+	return c.exchange(ctx, method, path, nil, result)
+}
+
+// exchange is like call with a body, and takes as long as ctx allows.
+func (c Client) exchange(ctx context.Context, method, path string, body []byte, result any) error {
+	answer, err := c.open(ctx, method, path, body)
 	if err != nil {
 		return err
 	}
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return fmt.Errorf("no gateway answers at %s (name another with --url): %w", base, errors.Unwrap(err))
-	}
-	defer response.Body.Close()
-	body := json.NewDecoder(io.LimitReader(response.Body, 256<<20))
-	if response.StatusCode >= http.StatusBadRequest {
-		var failure struct{ Error struct{ Message string } }
-		if body.Decode(&failure) != nil || failure.Error.Message == "" {
-			return fmt.Errorf("%s answered %s, and may not be a gateway", base, response.Status)
-		}
-		return errors.New(failure.Error.Message)
-	}
+	defer answer.Close()
 	if result == nil {
 		return nil
 	}
-	return body.Decode(result)
+	if err := json.NewDecoder(io.LimitReader(answer, maxAnswer)).Decode(result); err != nil {
+		return unanswered(method, err)
+	}
+	return nil
+}
+
+// maxAnswer has room for the largest message, with every byte escaped.
+const maxAnswer = 1 << 30
+
+// open makes a request, and returns the body of a good answer. Its errors carry an exit code.
+func (c Client) open(ctx context.Context, method, path string, body []byte) (io.ReadCloser, error) {
+	base, err := c.base()
+	if err != nil {
+		return nil, err
+	}
+	var connected atomic.Bool
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }})
+	request, err := http.NewRequestWithContext(ctx, method, base+path, bytes.NewReader(body))
+	if err != nil {
+		return nil, ExitUsage.Wrap(err)
+	}
+	response, err := http.DefaultClient.Do(request)
+	switch {
+	case err != nil && connected.Load():
+		return nil, unanswered(method, errors.Unwrap(err))
+	case err != nil:
+		return nil, ExitUnavailable.Errorf("no gateway answers at %s (name another with --url): %w", base, errors.Unwrap(err))
+	case response.StatusCode < http.StatusBadRequest:
+		return response.Body, nil
+	}
+	defer response.Body.Close()
+	var failure struct{ Error struct{ Message string } }
+	if json.NewDecoder(io.LimitReader(response.Body, maxAnswer)).Decode(&failure) != nil || failure.Error.Message == "" {
+		failure.Error.Message = fmt.Sprintf("%s answered %s, and may not be a gateway", base, response.Status)
+	}
+	return nil, exitFor(response.StatusCode).Wrap(errors.New(failure.Error.Message))
+}
+
+func unanswered(method string, cause error) error {
+	if method == http.MethodGet {
+		return ExitUnavailable.Errorf("the gateway's answer did not arrive: %w", cause)
+	}
+	return ExitUnknown.Errorf("the gateway's answer did not arrive, so the outcome is unknown: %w", cause)
 }
 
 // PauseLink stops a link.

@@ -1,0 +1,158 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mqgateway/mqgateway/internal/app"
+)
+
+// A messageCommand is a client command whose first argument is a destination.
+type messageCommand struct {
+	*cobra.Command
+	client *app.Client
+	json   bool
+}
+
+func newMessageCommand(cmd *cobra.Command) *messageCommand {
+	m := &messageCommand{Command: cmd, client: clientFlags(cmd)}
+	if cmd.Args == nil {
+		cmd.Args = cobra.ExactArgs(1)
+	}
+	cmd.ValidArgsFunction = completeFirst(completeWith(m.client, app.Client.Queues))
+	cmd.Flags().BoolVar(&m.json, "json", false, "print JSON")
+	return m
+}
+
+func (m *messageCommand) output() app.Output { return outputOf(m.Command, m.json) }
+
+func outputOf(cmd *cobra.Command, asJSON bool) app.Output {
+	return app.Output{Results: cmd.OutOrStdout(), Remarks: cmd.ErrOrStderr(), JSON: asJSON}
+}
+
+// choosing adds the flags that choose messages, and makes run the command's work.
+func (m *messageCommand) choosing(limit uint, run func(app.Choice) error) *cobra.Command {
+	var c app.Choice
+	f := m.Flags()
+	f.StringVar(&c.ID, "id", "", "only the message with this `message-id`")
+	f.StringVar(&c.Selector, "selector", "", "only messages that match this JMS `selector`")
+	f.BoolVar(&c.Outbound, "outbound", false, "act on what waits here for a foreign destination")
+	f.UintVarP(&c.Limit, "limit", "n", limit, "stop after this `number` of messages; 0 is no limit")
+	m.RunE = func(_ *cobra.Command, args []string) error {
+		c.From = args[0]
+		if err := m.refuseBlank("id", "selector", "to"); err != nil {
+			return err
+		}
+		return run(c)
+	}
+	return m.Command
+}
+
+// refuseBlank keeps a script's unset variable from widening a choice to every message.
+func (m *messageCommand) refuseBlank(flags ...string) error {
+	for _, name := range flags {
+		if f := m.Flag(name); f != nil && f.Changed && strings.TrimSpace(f.Value.String()) == "" {
+			return app.ExitUsage.Errorf("--%s is empty", name)
+		}
+	}
+	return nil
+}
+
+func sendCommand() *cobra.Command {
+	m := newMessageCommand(&cobra.Command{
+		Use:   "send DESTINATION",
+		Short: "Send a message",
+		Long:  "Send one message, and print its id once it is as safe as its reliability asks. The body is standard input\nunless a flag gives it.",
+		Example: `  gateway send orders -H priority=7 -H region=EU --body 'one pallet'
+  gateway send PAY.REQUEST@head-office -H dedupe-id=pay-17 < payment.xml`,
+	})
+	f := m.Flags()
+	headers := f.StringArrayP("header", "H", nil, "a header or property, as `name=value`; may be repeated")
+	text := f.String("body", "", "the body's `text`")
+	file := f.String("body-file", "-", "read the body from a `file` (- is standard input)")
+	m.MarkFlagsMutuallyExclusive("body", "body-file")
+	m.RunE = func(cmd *cobra.Command, args []string) error {
+		var body io.Reader = strings.NewReader(*text)
+		if !f.Changed("body") {
+			in, err := openInput(cmd, *file)
+			if err != nil {
+				return err
+			}
+			defer in.Close()
+			body = in
+		}
+		return m.client.Send(cmd.Context(), m.output(), args[0], *headers, body)
+	}
+	return m.Command
+}
+
+func openInput(cmd *cobra.Command, path string) (io.ReadCloser, error) {
+	if path == "-" {
+		return io.NopCloser(cmd.InOrStdin()), nil
+	}
+	return os.Open(path)
+}
+
+func receiveCommand() *cobra.Command {
+	m := newMessageCommand(&cobra.Command{
+		Use:   "receive QUEUE",
+		Short: "Take messages from a queue",
+		Long: `Print a message's body, or with --json the whole message, and only then acknowledge it. One body is printed
+exactly as it is; with any other --limit, a newline follows each. With no message, the exit status is 3.`,
+		Example: `  gateway receive shipments --wait 30s > shipment.xml
+  gateway receive shipments --limit 0 --json > all.jsonl`,
+	})
+	wait := m.Flags().Duration("wait", 0, "how long to wait for each message, such as 30s")
+	return m.choosing(1, func(c app.Choice) error {
+		signal.Ignore(syscall.SIGPIPE) // so that a closed pipe gives the message back at once
+		return m.client.Receive(m.Context(), m.output(), c, *wait)
+	})
+}
+
+func browseCommand() *cobra.Command {
+	m := newMessageCommand(&cobra.Command{
+		Use:   "browse QUEUE",
+		Short: "List a queue's messages, and take none",
+		Long:  "List messages in the order of delivery. With --id, show that message whole.",
+		Example: `  gateway browse SYSTEM.EXCEPTION
+  gateway browse PAY.REQUEST@head-office --outbound --selector "region = 'EU'" --json`,
+	})
+	return m.choosing(100, func(c app.Choice) error { return m.client.Browse(m.Context(), m.output(), c) })
+}
+
+func moveCommand() *cobra.Command {
+	m := newMessageCommand(&cobra.Command{
+		Use:   "move QUEUE [--to DESTINATION]",
+		Short: "Move messages, or replay those that were set aside",
+		Long: `Move messages to another destination or, without --to, each to its original-destination. Each moves atomically
+and keeps its id. One that cannot move stays where it is, and the exit status is then 4.`,
+		Example: `  gateway move SYSTEM.EXCEPTION
+  gateway move PAY.REQUEST@head-office --outbound --to PAY.SPARE@head-office`,
+	})
+	to := m.Flags().String("to", "", "the `destination`")
+	cobra.CheckErr(m.RegisterFlagCompletionFunc("to", completeWith(m.client, app.Client.Queues)))
+	return m.choosing(0, func(c app.Choice) error { return m.client.Move(m.Context(), m.output(), c, *to) })
+}
+
+func purgeCommand() *cobra.Command {
+	m := newMessageCommand(&cobra.Command{
+		Use:     "purge QUEUE",
+		Short:   "Delete messages",
+		Long:    "Delete messages for good, with no report. It asks first, unless --yes or --id is given.",
+		Example: `  gateway purge payments.failed --selector "JMSType = 'test'" --yes`,
+	})
+	yes := m.Flags().BoolP("yes", "y", false, "do not ask")
+	return m.choosing(0, func(c app.Choice) error {
+		if !*yes && c.ID == "" && !confirm(m.Command, fmt.Sprintf("Delete %s, for good? [y/N] ", c)) {
+			return errors.New("nothing was purged; --yes answers the question")
+		}
+		return m.client.Purge(m.Context(), m.output(), c)
+	})
+}

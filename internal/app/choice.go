@@ -1,0 +1,97 @@
+package app
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+
+	"github.com/mqgateway/mqgateway/internal/httpapi"
+)
+
+// Choice says which messages a command acts on.
+type Choice struct {
+	From     string
+	ID       string
+	Selector string
+	Outbound bool
+	Limit    uint // 0 is none
+}
+
+// String describes the choice, for a question.
+func (c Choice) String() string {
+	text, place := "every message", "on"
+	if c.Limit > 0 {
+		text = "the first " + counted(c.Limit, "message")
+	}
+	if c.Outbound {
+		place = "waiting for"
+	}
+	if text = fmt.Sprint(text, " ", place, " ", c.From); c.Selector != "" {
+		text += " with " + c.Selector
+	}
+	return text
+}
+
+func destinationPath(name, action string) string {
+	return "/v1/destinations/" + url.PathEscape(name) + "/" + action + "?"
+}
+
+// path returns the route of an action on the chosen messages. Empty parameters are left out.
+func (c Choice) path(action string, parameters map[string]string) string {
+	query := url.Values{}
+	add := func(name, value string) {
+		if value != "" {
+			query.Set(name, value)
+		}
+	}
+	add("id", c.ID)
+	add("selector", c.Selector)
+	if c.Outbound {
+		add("outbound", "true")
+	}
+	for name, value := range parameters {
+		add(name, value)
+	}
+	return destinationPath(c.From, action) + query.Encode()
+}
+
+// limit returns the parameter of that name.
+func (c Choice) limit() string {
+	if c.Limit == 0 {
+		return ""
+	}
+	return fmt.Sprint(c.Limit)
+}
+
+// missing returns the error for an id that chose nothing, and otherwise nil: an empty queue is no failure.
+func (c Choice) missing(found int) error {
+	if c.ID == "" || found > 0 {
+		return nil
+	}
+	return ExitNone.Errorf("%s has no such message", c.From)
+}
+
+// glance returns the gateway's status, or an empty one. It serves where an error could not be shown.
+func (c Client) glance(ctx context.Context) (s httpapi.Status) {
+	_ = c.call(ctx, http.MethodGet, "/v1/status", &s)
+	return s
+}
+
+// Queues returns the names of the gateway's queues, if it answers.
+func (c Client) Queues(ctx context.Context) (names []string) {
+	for _, q := range c.glance(ctx).Queues {
+		if q.Kind != httpapi.KindTemporary && legible(q.Name) == q.Name {
+			names = append(names, q.Name)
+		}
+	}
+	return names
+}
+
+// Links returns the names of the gateway's links, if it answers.
+func (c Client) Links(ctx context.Context) (names []string) {
+	for _, l := range c.glance(ctx).Links {
+		names = append(names, l.Name)
+	}
+	return names
+}

@@ -1,0 +1,67 @@
+package app
+
+import (
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+)
+
+// An envelope is a message as the HTTP API gives it.
+type envelope struct {
+	Headers    map[string]string `json:"headers"`
+	Properties json.RawMessage   `json:"properties"` // whose order and numbers stay as they are
+	Text       *string           `json:"body,omitempty"`
+	Bytes      *[]byte           `json:"body_base64,omitempty"`
+}
+
+func (e *envelope) id() string { return e.Headers["message-id"] }
+
+func (e *envelope) body() []byte {
+	switch {
+	case e.Text != nil:
+		return []byte(*e.Text)
+	case e.Bytes != nil:
+		return *e.Bytes
+	}
+	return nil
+}
+
+// harmless returns the body in whole lines that a terminal will show and not obey.
+func (e *envelope) harmless() string {
+	if e.Text == nil {
+		return hex.Dump(e.body())
+	}
+	var b strings.Builder
+	for _, r := range strings.TrimSuffix(strings.ReplaceAll(*e.Text, "\r\n", "\n"), "\n") {
+		if r == '\n' || r == '\t' || unicode.IsGraphic(r) {
+			b.WriteRune(r)
+		} else {
+			b.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		}
+	}
+	return b.String() + "\n"
+}
+
+// preview returns the start of the body, for a table.
+func (e *envelope) preview() string {
+	if e.Text == nil {
+		return fmt.Sprintf("(%s)", counted(len(e.body()), "byte"))
+	}
+	text := fmt.Sprintf("%.40s", *e.Text)
+	if len(text) < len(*e.Text) {
+		text += "…"
+	}
+	return legible(strings.Join(strings.Fields(text), " "))
+}
+
+func (e *envelope) sent() string {
+	ms, err := strconv.ParseInt(e.Headers["timestamp"], 10, 64)
+	if err != nil {
+		return ""
+	}
+	return time.UnixMilli(ms).Format(time.DateTime)
+}

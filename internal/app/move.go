@@ -1,0 +1,47 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+
+	"github.com/mqgateway/mqgateway/internal/httpapi"
+)
+
+// Move moves messages to a destination or, if that is empty, replays them.
+func (c Client) Move(ctx context.Context, o Output, choice Choice, to string) error {
+	return c.sweep(ctx, o, choice, "Moved", choice.path("move", map[string]string{"to": to, "limit": choice.limit()}))
+}
+
+// Purge deletes messages.
+func (c Client) Purge(ctx context.Context, o Output, choice Choice) error {
+	return c.sweep(ctx, o, choice, "Purged", choice.path("purge", map[string]string{"limit": choice.limit()}))
+}
+
+// sweep is one call however long it takes: a second would meet the messages that have come back.
+func (c Client) sweep(ctx context.Context, o Output, choice Choice, did, path string) error {
+	stop := o.progress(ctx, func(ctx context.Context) string {
+		for _, q := range c.glance(ctx).Queues {
+			if q.Name == choice.From {
+				return fmt.Sprintf("%s holds %s", q.Name, counted(q.Depth, "message"))
+			}
+		}
+		return "Working"
+	})
+	var t httpapi.Tally
+	err := c.exchange(ctx, http.MethodPost, path, nil, &t)
+	if stop(); err != nil {
+		return err
+	}
+	err = o.result(t, "%s %s.", did, counted(t.Count, "message"))
+	if t.Left == 0 {
+		return cmp.Or(err, choice.missing(t.Count))
+	}
+	if !o.JSON {
+		for _, r := range t.Reasons {
+			fmt.Fprintf(o.Remarks, "%s  %s\n", r.MessageID, legible(r.Reason))
+		}
+	}
+	return ExitPartial.Errorf("%s stayed on %s", counted(t.Left, "message"), choice.From)
+}

@@ -1,0 +1,123 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"os"
+	"sync"
+	"time"
+)
+
+const (
+	longestPoll = 30 * time.Second
+	// renewEvery is well within the gateway's default lease.
+	renewEvery = 10 * time.Second
+)
+
+type leasedMessage struct {
+	envelope
+	Lease string `json:"lease"`
+}
+
+// Receive prints messages, and acknowledges each once it is written. It takes one at a time, so a
+// failure here counts against no other. It ends when none has come within wait.
+func (c Client) Receive(ctx context.Context, o Output, choice Choice, wait time.Duration) error {
+	if wait < 0 {
+		return ExitUsage.Errorf("--wait cannot be negative")
+	}
+	var count uint
+	for ; choice.Limit == 0 || count < choice.Limit; count++ {
+		m, err := c.await(ctx, choice, wait)
+		if err != nil {
+			return err
+		} else if m == nil {
+			break
+		}
+		// An interruption must not part a message that is printed from its acknowledgement.
+		if err := c.deliver(context.WithoutCancel(ctx), o, m, choice.Limit == 1); err != nil {
+			return err
+		}
+	}
+	if count == 0 {
+		return ExitNone.Errorf("no message came from %s", choice.From)
+	}
+	return nil
+}
+
+// await returns nil if the wait runs out or is interrupted.
+func (c Client) await(ctx context.Context, choice Choice, wait time.Duration) (*leasedMessage, error) {
+	for deadline := time.Now().Add(wait); ctx.Err() == nil; {
+		poll := min(max(time.Until(deadline), 0), longestPoll)
+		path := choice.path("receive", map[string]string{"wait": fmt.Sprint(poll.Milliseconds(), "ms")})
+		var got struct{ Messages []*leasedMessage }
+		bounded, cancel := context.WithTimeout(ctx, transferTimeout)
+		err := c.exchange(bounded, http.MethodPost, path, nil, &got)
+		cancel()
+		switch {
+		case err == nil && len(got.Messages) > 0:
+			return got.Messages[0], nil
+		case err != nil && ctx.Err() == nil:
+			return nil, err
+		case poll < longestPoll:
+			return nil, nil
+		}
+	}
+	return nil, nil
+}
+
+func (c Client) deliver(ctx context.Context, o Output, m *leasedMessage, alone bool) error {
+	lease := func(ctx context.Context, action string) error {
+		return c.call(ctx, http.MethodPost, "/v1/leases/"+url.PathEscape(m.Lease)+"/"+action, nil)
+	}
+	writing, written := context.WithCancel(ctx)
+	var renewer sync.WaitGroup
+	renewer.Go(func() { // whoever reads the output may be slow
+		for {
+			select {
+			case <-writing.Done():
+				return
+			case <-time.After(renewEvery):
+				_ = lease(writing, "renew") // the acknowledgement shows a lease that has ended
+			}
+		}
+	})
+	err := cmp.Or(m.print(o, alone), syncIfFile(o.Results))
+	written()
+	renewer.Wait()
+	if err != nil {
+		_ = lease(ctx, "nack") // failing that, the lease runs out
+		return fmt.Errorf("%s stays with the gateway, since it could not be written: %w", m.id(), err)
+	}
+	if err := lease(ctx, "ack"); err != nil {
+		return ExitUnknown.Errorf("%s was written but not acknowledged, so it may come again: %w", m.id(), err)
+	}
+	return nil
+}
+
+func (m *leasedMessage) print(o Output, alone bool) (err error) {
+	switch {
+	case o.JSON:
+		return o.encode(m.envelope)
+	case isTerminal(o.Results):
+		_, err = io.WriteString(o.Results, m.harmless())
+	case alone:
+		_, err = o.Results.Write(m.body())
+	default:
+		_, err = o.Results.Write(append(m.body(), '\n'))
+	}
+	return err
+}
+
+// syncIfFile makes sure that a file has what is about to be removed from its queue.
+func syncIfFile(w io.Writer) error {
+	if f, ok := w.(*os.File); ok {
+		if info, err := f.Stat(); err == nil && info.Mode().IsRegular() {
+			return f.Sync()
+		}
+	}
+	return nil
+}
