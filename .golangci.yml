@@ -50,7 +50,7 @@ linters:
             - github.com/mqgateway/mqgateway/internal/ccsid
         message-tools:
           list-mode: lax
-          files: ["**/internal/headers/**", "**/internal/selector/**", "**/internal/msgfile/**", "!$test"]
+          files: ["**/internal/headers/**", "**/internal/selector/**", "**/internal/msgfile/**", "**/internal/restwire/**", "!$test"]
           deny: *module
           allow:
             - github.com/mqgateway/mqgateway/jms
@@ -68,6 +68,7 @@ linters:
             - github.com/mqgateway/mqgateway/internal/ccsid
             - github.com/mqgateway/mqgateway/internal/headers
             - github.com/mqgateway/mqgateway/internal/expression
+            - github.com/mqgateway/mqgateway/internal/restwire
             - github.com/mqgateway/mqgateway/internal/suggest
         expression:
           list-mode: lax
@@ -152,6 +153,7 @@ linters:
           allow:
             - github.com/mqgateway/mqgateway/mqmd
             - github.com/mqgateway/mqgateway/rfh2
+            - github.com/mqgateway/mqgateway/internal/restwire
             - github.com/mqgateway/mqgateway/internal/simwire
         drivers:
           list-mode: lax
@@ -163,6 +165,7 @@ linters:
             - github.com/mqgateway/mqgateway/rfh2
             - github.com/mqgateway/mqgateway/internal/driver
             - github.com/mqgateway/mqgateway/internal/headers
+            - github.com/mqgateway/mqgateway/internal/restwire
             - github.com/mqgateway/mqgateway/internal/simwire
         bridge:
           list-mode: lax

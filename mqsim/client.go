@@ -75,9 +75,7 @@ func (qm *QueueManager) runClient(socket net.Conn, early []byte) {
 	defer c.leave()
 
 	qm.mu.Lock()
-	qm.connections++
-	s.number = qm.connections
-	qm.sessions[s] = struct{}{}
+	qm.enrol(s)
 	qm.mu.Unlock()
 
 	for c.serveCall() {
@@ -102,13 +100,8 @@ func (c *client) serveCall() bool {
 	} else if err != nil {
 		return false
 	}
-	f := c.fault(req)
-	if f.Delay > 0 {
-		select {
-		case <-time.After(f.Delay):
-		case <-c.ctx.Done():
-		}
-	}
+	f := c.fault(c.ctx, req)
+	f.delay(c.ctx)
 	if f.Hang {
 		c.watch()
 		<-c.present.Done()
@@ -124,28 +117,28 @@ func (c *client) serveCall() bool {
 	return c.stream.WriteReply(reply) == nil
 }
 
-func (c *client) fault(req *simwire.Request) (f Fault) {
-	hooks := c.qm.currentHooks()
+func (s *session) fault(ctx context.Context, req *simwire.Request) (f Fault) {
+	hooks := s.qm.currentHooks()
 	if len(hooks) == 0 {
 		return f
 	}
-	call := c.describe(req)
+	call := s.describe(req)
 	for _, hook := range hooks {
-		f = f.and((*hook)(c.ctx, call))
+		f = f.and((*hook)(ctx, call))
 	}
 	if f.BackoutDelay > 0 {
-		c.qm.mu.Lock()
-		defer c.qm.mu.Unlock()
-		c.backoutDelay = f.BackoutDelay
+		s.qm.mu.Lock()
+		defer s.qm.mu.Unlock()
+		s.backoutDelay = f.BackoutDelay
 	}
 	return f
 }
 
-func (c *client) describe(req *simwire.Request) Call {
-	c.qm.mu.Lock()
-	defer c.qm.mu.Unlock()
-	call := Call{Connection: c.number, Verb: verbs[req.Verb], Object: cmp.Or(req.Topic, req.Name), Uncommitted: len(c.unit.changes)}
-	if h := c.handles[req.Handle]; h != nil {
+func (s *session) describe(req *simwire.Request) Call {
+	s.qm.mu.Lock()
+	defer s.qm.mu.Unlock()
+	call := Call{Connection: s.number, Verb: verbs[req.Verb], Object: cmp.Or(req.Topic, req.Name), Uncommitted: len(s.unit.changes)}
+	if h := s.handles[req.Handle]; h != nil {
 		call.Object = h.name
 	}
 	if req.Verb == simwire.Put && req.Descriptor != nil {

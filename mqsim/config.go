@@ -25,7 +25,8 @@ type Config struct {
 	MaxMessageSize int // MAXMSGL; default 100 MiB
 	MaxHandles     int // MAXHANDS; default 256
 
-	// These three apply to clients of the driver protocol.
+	// These three apply to clients of the driver protocol, and the last two to the REST API too. There
+	// a certificate that TLS has verified logs in the user whom its common name names.
 	Channel string            // if set, any other channel gives 2540
 	Users   map[string]string // passwords by user; if set, anyone else gives 2035
 	Deny    Authority         // withheld on every queue and topic
@@ -51,7 +52,7 @@ type Queue struct {
 	FIFO              bool          // MSGDLVSQ(FIFO)
 	PutInhibited      bool
 	GetInhibited      bool
-	BackoutThreshold  int    // BOTHRESH; as on MQ, it is only stored
+	BackoutThreshold  int    // BOTHRESH; as on MQ, only the REST API acts on it
 	BackoutQueue      string // BOQNAME; likewise
 
 	Deny Authority // withheld from clients that open this name
@@ -98,6 +99,11 @@ func (c Config) withDefaults() Config {
 	c.MaxHandles = cmp.Or(c.MaxHandles, 256)
 	c.Users = maps.Clone(c.Users)
 	return c
+}
+
+func (c Config) accepts(user, password string) bool {
+	want, known := c.Users[user]
+	return len(c.Users) == 0 || known && password == want
 }
 
 func (c Config) validate() error {

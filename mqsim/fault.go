@@ -112,6 +112,15 @@ func (qm *QueueManager) Inject(when When, f Fault) (remove func()) {
 	})
 }
 
+func (f Fault) delay(ctx context.Context) {
+	if f.Delay > 0 {
+		select {
+		case <-time.After(f.Delay):
+		case <-ctx.Done():
+		}
+	}
+}
+
 func (f Fault) and(g Fault) Fault {
 	both := Fault{
 		BackoutDelay: max(f.BackoutDelay, g.BackoutDelay),

@@ -22,6 +22,7 @@ func (qm *QueueManager) newServer() *http.Server {
 	mux.HandleFunc("POST /sim/queues/{name...}", qm.serveRawPut)
 	mux.HandleFunc("DELETE /sim/queues/{name...}", qm.serveRawGet)
 	mux.HandleFunc("GET /sim/queues/{name...}", qm.serveDepth)
+	qm.handleREST(mux)
 	return &http.Server{
 		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			if !qm.enlist() {

@@ -1,6 +1,6 @@
 // Package mqsim is a simulated IBM MQ queue manager for tests and demos. It follows IBM's
 // documented behaviour and keeps its messages in memory. It does not speak IBM's channel protocol:
-// the gateway reaches it with the sim driver.
+// the gateway reaches it with the sim driver, or with the rest driver over MQ's messaging REST API.
 //
 // A test starts one with [Start], plays the MQ application with [QueueManager.Put] and
 // [QueueManager.Get], and makes things go wrong with [QueueManager.Inject].
@@ -38,8 +38,9 @@ type QueueManager struct {
 	queues        map[string]*queue
 	subscriptions []*subscription
 	sessions      map[*session]struct{}
-	connections   int    // made so far
-	serial        uint64 // numbers messages, ids and dynamic queues
+	logins        map[string]login // to the REST API, by token
+	connections   int              // made so far
+	serial        uint64           // numbers messages, ids and dynamic queues
 	idPrefix      string
 }
 
@@ -50,6 +51,11 @@ const (
 	quiescing
 	stopped
 )
+
+// refusal returns what a connect gives.
+func (s state) refusal() mqmd.Reason {
+	return [...]mqmd.Reason{quiescing: mqmd.ReasonQMgrQuiescing, stopped: mqmd.ReasonQMgrNotAvailable}[s]
+}
 
 // ErrClosed is returned for work asked of a queue manager after its Close.
 var ErrClosed = errors.New("the simulator is closed")
@@ -64,6 +70,7 @@ func Start(c Config) (*QueueManager, error) {
 		config:   c,
 		queues:   map[string]*queue{},
 		sessions: map[*session]struct{}{},
+		logins:   map[string]login{},
 		serial:   rand.Uint64() >> 1, // so that two runs make different ids
 		idPrefix: fmt.Sprintf("AMQ %-12.12s", c.Name),
 	}
@@ -205,6 +212,7 @@ func (qm *QueueManager) stopThen(next state) {
 		}
 	}
 	qm.state = next
+	clear(qm.logins)
 }
 
 func (qm *QueueManager) wakeAll() {

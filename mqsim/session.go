@@ -98,28 +98,36 @@ func (s *session) check(req *simwire.Request) mqmd.Reason {
 
 func (s *session) connect(req *simwire.Request, reply *simwire.Reply) mqmd.Reason {
 	c := &s.qm.config
-	password, known := c.Users[req.User]
 	switch {
 	case s.connected:
 		warn(reply, mqmd.ReasonAlreadyConnected)
 		return success
-	case s.qm.state == stopped:
-		return mqmd.ReasonQMgrNotAvailable
-	case s.qm.state == quiescing:
-		return mqmd.ReasonQMgrQuiescing
+	case s.qm.state != running:
+		return s.qm.state.refusal()
 	case c.Channel != "" && req.Channel != c.Channel:
 		return mqmd.ReasonUnknownChannelName
 	case req.QueueManager != "" && !strings.HasPrefix(req.QueueManager, "*") && req.QueueManager != c.Name:
 		return mqmd.ReasonQMgrNameError
-	case len(c.Users) > 0 && (!known || req.Password != password):
+	case !c.accepts(req.User, req.Password):
 		return mqmd.ReasonNotAuthorized
 	}
-	s.connected = true
-	s.user, s.application = clip(cmp.Or(req.User, "app"), userIdentifierLength), req.Application
-	s.maxMessage = cmp.Or(int(max(req.Length, 0)), mqmd.MaxMessageSize)
-	s.unit.limit = c.MaxUncommitted
-	s.handles = map[simwire.Handle]*handle{}
+	s.admit(req.User, req.Application, cmp.Or(int(max(req.Length, 0)), mqmd.MaxMessageSize))
 	return success
+}
+
+func (s *session) admit(user, application string, maxMessage int) {
+	s.connected = true
+	s.user, s.application = clip(cmp.Or(user, "app"), userIdentifierLength), application
+	s.maxMessage = maxMessage
+	s.unit.limit = s.qm.config.MaxUncommitted
+	s.handles = map[simwire.Handle]*handle{}
+}
+
+// enrol numbers a new session, and keeps it in view of faults.
+func (qm *QueueManager) enrol(s *session) {
+	qm.connections++
+	s.number = qm.connections
+	qm.sessions[s] = struct{}{}
 }
 
 func (s *session) commit(reply *simwire.Reply) {
