@@ -7,6 +7,7 @@ import (
 
 	"github.com/mqgateway/mqgateway/internal/driver"
 	"github.com/mqgateway/mqgateway/internal/driver/nats"
+	mqrest "github.com/mqgateway/mqgateway/internal/driver/rest"
 	"github.com/mqgateway/mqgateway/internal/driver/sim"
 	"github.com/mqgateway/mqgateway/internal/driver/stomp"
 	"github.com/mqgateway/mqgateway/transportmap"
@@ -17,6 +18,7 @@ var transports = map[transportmap.Driver]transport{
 	transportmap.DriverSim:   verbs{dial: sim.Dial, goTLS: true},
 	transportmap.DriverNATS:  peers{nats.Dial},
 	transportmap.DriverSTOMP: peers{stomp.Dial},
+	transportmap.DriverREST:  restAPI{peers{mqrest.Dial}},
 }
 
 // A transport is one way to reach a bus. Retries, status, the choice of what to send next and the

@@ -72,6 +72,9 @@ func (r *peerReceiver) prepare() (err error) {
 		if source.Address, err = r.link.ownReturnAddress(r.life); err != nil {
 			return err
 		}
+		if r.link.ReturnQueueShared {
+			source.Wants = r.awaits
+		}
 	}
 	return r.call(func(ctx context.Context) error {
 		feed, err := r.peer.Open(ctx, source)
@@ -80,6 +83,12 @@ func (r *peerReceiver) prepare() (err error) {
 		}
 		return err
 	})
+}
+
+// awaits reports whether an answer is for this gateway. If the store cannot say, it is left for later.
+func (r *peerReceiver) awaits(id mqmd.ID) bool {
+	route, _ := r.link.core.Route(r.link.Name, id)
+	return route != nil
 }
 
 // peek is cut short by the end of ctx only if it waits.

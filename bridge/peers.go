@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/mqgateway/mqgateway/internal/driver"
+	mqrest "github.com/mqgateway/mqgateway/internal/driver/rest"
 	"github.com/mqgateway/mqgateway/jms"
 	"github.com/mqgateway/mqgateway/transportmap"
 )
@@ -17,12 +18,24 @@ func (peers) validate(s *settings) (err error) {
 	switch {
 	case s.SyncQueue != "":
 		return fmt.Errorf("a sync queue needs MQ's units of work, which the %s driver does not have", s.Driver)
-	case s.ReturnQueueShared:
+	case s.ReturnQueueShared && !s.Driver.IsMQ():
 		return fmt.Errorf("the %s driver cannot share its return queue", s.Driver)
 	case s.TLS != nil:
 		_, err = (*driver.TLS)(s.TLS).ClientConfig()
 	}
 	return err
+}
+
+// restAPI is the transport for MQ's REST API, whose requests name their queue manager.
+type restAPI struct{ peers }
+
+func (r restAPI) validate(s *settings) error {
+	for _, address := range s.Addresses {
+		if err := mqrest.Validate(s.endpoint(address)); err != nil {
+			return err
+		}
+	}
+	return r.peers.validate(s)
 }
 
 func (peers) guarantee(s *settings) Guarantee {

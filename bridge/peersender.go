@@ -125,14 +125,25 @@ func (s *peerSender) send(to driver.Target, h *dispatch.Held, now time.Time) (re
 			return nil, err
 		}
 	}
-	var renamed mqmd.ID
-	if refusal := s.call(func(ctx context.Context) (err error) {
-		renamed, err = s.peer.Send(ctx, o)
-		return err
-	}); refusal != nil {
+	renamed, refusal := s.offer(o)
+	if driver.ReasonOf(refusal) == mqmd.ReasonPersistentNotAllowed && isAnswer(o.Message) {
+		why := refusal
+		o.Message = o.Message.Clone()
+		o.Message.MQ.Persistence = jms.Some(mqmd.NotPersistent)
+		if renamed, refusal = s.offer(o); refusal == nil {
+			s.link.noteDowngrade(h.ID, why)
+		}
+	}
+	if refusal != nil {
 		return refusal, nil
 	}
 	return nil, s.remove(h, renamed)
+}
+
+func (s *peerSender) offer(o driver.Outgoing) (renamed mqmd.ID, err error) {
+	ctx, cancel := s.watched()
+	defer cancel()
+	return s.peer.Send(ctx, o)
 }
 
 func (s *settings) checkSize(m *jms.Message) error {

@@ -45,8 +45,7 @@ func (p *putter) put(to jms.Address, message *jms.Message, now time.Time) (react
 	if refusal := err; answer && driver.ReasonOf(err) == mqmd.ReasonPersistentNotAllowed {
 		m.Persistence = mqmd.NotPersistent
 		if err = p.putTo(t, m); err == nil {
-			p.link.downgraded.Add(1)
-			p.link.alarms.Info().Stringer("id", message.ID).AnErr("reason", refusal).Msg("put an answer as non-persistent")
+			p.link.noteDowngrade(message.ID, refusal)
 		}
 	}
 	r := reactionTo(err)
@@ -62,4 +61,9 @@ func (p *putter) putTo(t target, m mqmd.Message) error {
 		return err
 	}
 	return p.session.put(o.handle, m, driver.PutOptions{Context: o.context})
+}
+
+func (l *link) noteDowngrade(id mqmd.ID, why error) {
+	l.downgraded.Add(1)
+	l.alarms.Info().Stringer("id", id).AnErr("reason", why).Msg("put an answer as non-persistent")
 }

@@ -75,6 +75,7 @@ func TestMistakes(t *testing.T) {
 		{hq + "transport.report.cod", "rest driver", edits{withDriver(DriverREST), withTransport("report.cod=plain", "report.coa=none", "expiry=1s")}},
 		{hq + "transport.ccsid", "nats driver", edits{withDriver(DriverNATS), withTransport("ccsid=500")}},
 		{hq + "destination_defaults.body", "rest driver", edits{withDriver(DriverREST), withDefaults(Options{Body: jms.Some(jms.BodyBytes)})}},
+		{"aliases.a", "remote queue that stands for it", edits{withDriver(DriverREST), withAlias("a", "Q@QM2@hq", Options{})}},
 		{"aliases.a.transport.message_id", "rest driver", edits{withDriver(DriverREST), withAlias("a", "Q@hq", Options{Transport: fields("message_id=x")})}},
 		{"transport_maps.0.mqmd.format", "stomp driver", edits{withDriver(DriverSTOMP), withMaps(Map{Destination: "*@hq", MQMD: fields("format=X")})}},
 

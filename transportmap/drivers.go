@@ -3,7 +3,9 @@ package transportmap
 import (
 	"errors"
 	"fmt"
+	"time"
 
+	"github.com/mqgateway/mqgateway/internal/restwire"
 	"github.com/mqgateway/mqgateway/jms"
 	"github.com/mqgateway/mqgateway/mqmd"
 	"github.com/mqgateway/mqgateway/rfh2"
@@ -11,6 +13,8 @@ import (
 
 // hasSyncpoint reports whether d has MQ's own verbs: units of work, and the whole descriptor.
 func (d Driver) hasSyncpoint() bool { return d == DriverMQI || d == DriverSim }
+
+func (b *bus) isREST() bool { return b != nil && b.Driver == DriverREST }
 
 // checkDrivers finds the settings that their destination's driver cannot honour.
 func (c *compiler) checkDrivers() {
@@ -26,6 +30,9 @@ func (c *compiler) checkDrivers() {
 		own := t.levels[0]
 		if own.Stream != "" && (t.bus == nil || t.bus.Driver != DriverNATS) {
 			c.fail(own.path.to("stream"), "stream is for destinations on a bus with the nats driver")
+		}
+		if err := restwire.CheckDestination(t.Address); err != nil && t.bus.isREST() {
+			c.fail(own.path, "%v", err)
 		}
 		c.checkHonoured(t.bus, own.transport)
 		c.checkHonoured(t.bus, own.defaults)
@@ -48,6 +55,10 @@ func (c *compiler) checkMap(b *bus, m *transportMap) {
 	for _, p := range m.properties {
 		if b.isMQ() && !rfh2.ValidName(p.name) {
 			c.fail(p.path, "MQ does not allow %q as a property name: use letters, digits, _, - and ., starting with a letter or _", p.name)
+		} else if b.isREST() {
+			if err := restwire.CheckProperty(jms.Property{Name: p.name, Value: p.literal}); err != nil {
+				c.fail(p.path, "the rest driver of bus %s cannot carry %v", b.name, err)
+			}
 		}
 	}
 }
@@ -91,21 +102,35 @@ func (d Driver) honours(a *assignment) bool {
 	return false
 }
 
-// checkCarries says why d cannot carry a settled message, while its sender can still be told.
-func (d Driver) checkCarries(m *jms.Message) error {
-	if (d == DriverNATS || d == DriverSTOMP) && m.Reports[mqmd.COD].Or(mqmd.NoReport) != mqmd.NoReport {
+// checkCarries says why the bus's driver cannot carry the settled message, while its sender can still be told.
+func (r *resolution) checkCarries() error {
+	if r.site.bus == nil || r.Forwarded {
+		return nil
+	}
+	d := r.site.bus.Driver
+	if (d == DriverNATS || d == DriverSTOMP) && r.m.Reports[mqmd.COD].Or(mqmd.NoReport) != mqmd.NoReport {
 		return fmt.Errorf("the %s driver cannot tell when a message is received, so nobody would make the cod report", d)
 	}
 	if d != DriverREST {
 		return nil
 	}
-	for kind, level := range m.Reports {
-		if level.Or(mqmd.NoReport) != mqmd.NoReport {
-			return fmt.Errorf("MQ's REST API cannot ask for the %s report", mqmd.ReportKind(kind))
-		}
+	// The answer to a request is worth sending without the MsgType that the gateway gave it.
+	if r.m.MQ.MsgType.Or(0) == mqmd.MsgTypeReply && r.To.Route == "" {
+		return errors.New("MQ's REST API cannot carry the MQMD's MsgType")
 	}
-	if m.BodyKind() == jms.KindBytes && m.MQ.Body.Or(jms.BodyAuto) != jms.BodyText {
-		return errors.New("MQ's REST API carries only text, and the body is bytes")
+	_, err := restwire.Put(r.m, r.Now)
+	return err
+}
+
+// putOf returns what MQ stores when d puts m.
+func (d Driver) putOf(m *jms.Message, now time.Time) (put mqmd.Message, err error) {
+	if d != DriverREST {
+		put.Descriptor, put.Data, err = m.AppendMQ(nil, now)
+		return put, err
 	}
-	return nil
+	carried, err := restwire.Put(m, now)
+	if err != nil {
+		return put, err
+	}
+	return carried.Stored()
 }

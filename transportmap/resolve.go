@@ -55,8 +55,8 @@ func (t *Table) resolve(s Send, tr *trace) (Plan, error) {
 		return Plan{}, err
 	}
 	returns, err := r.routeReturns()
-	if err == nil && found.bus != nil && !s.Forwarded {
-		err = found.bus.Driver.checkCarries(r.m)
+	if err == nil {
+		err = r.checkCarries()
 	}
 	if err != nil {
 		return Plan{}, fmt.Errorf("%w: %w", ErrRefused, err)

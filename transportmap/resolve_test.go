@@ -83,8 +83,9 @@ func TestRefusals(t *testing.T) {
 		{"the coa report that bus hq asks for has nowhere to go", edits{withTransport("report.coa=plain")}, nil},
 		{"with no ReplyToQ", nil, []string{"mq-msg-type=request"}},
 		{"with no ReplyToQ", nil, []string{"mq-report=pan"}},
-		{"REST API cannot ask for the coa report", edits{withDriver(DriverREST)}, []string{"reply-to=R@hq", "report-coa=plain"}},
-		{"REST API carries only text", edits{withDriver(DriverREST)}, []string{"content-type=image/png"}},
+		{"REST API cannot carry a request for the coa report", edits{withDriver(DriverREST)}, []string{"reply-to=R@hq", "report-coa=plain"}},
+		{"REST API cannot carry a body of kind bytes", edits{withDriver(DriverREST)}, []string{"content-type=image/png"}},
+		{"REST API cannot carry the MQMD's MsgType", edits{withDriver(DriverREST)}, []string{"mq-msg-type=2"}},
 	} {
 		_, err := compile(t, tc.edits...).Resolve(send("Q@QM1@hq", message(t, tc.headers...)))
 		wantError(t, err, ErrRefused, tc.want)

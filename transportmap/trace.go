@@ -183,11 +183,13 @@ func (m merged[T]) decision() Decision {
 // put makes the put, and reads it back to see what did not survive.
 func (t *trace) put(now time.Time) error {
 	sent := t.Message
-	d, data, err := sent.AppendMQ(nil, now)
+	put, err := t.site.bus.Driver.putOf(sent, now)
 	if err != nil {
 		return err
 	}
-	t.Put = &mqmd.Message{Descriptor: d, Data: data}
+	if t.Put = &put; t.site.bus.isREST() {
+		t.dropOverREST()
+	}
 	// The body is left as bytes, since it need not be text that the gateway can read.
 	got, err := jms.FromMQ(*t.Put, jms.Link{Body: jms.BodyBytes, Now: now})
 	if err != nil || got.Origin.HasRFH2() {
@@ -202,8 +204,19 @@ func (t *trace) put(now time.Time) error {
 	if sent.Type != got.Type {
 		t.drop("type: %s", cause)
 	}
-	if _, err := mqmd.ParseID(sent.CorrelationID); err != nil && len(sent.CorrelationID) > len(d.CorrelID) {
-		t.drop("the correlation id beyond its first %d bytes: %s", len(d.CorrelID), cause)
+	if _, err := mqmd.ParseID(sent.CorrelationID); err != nil && len(sent.CorrelationID) > len(put.CorrelID) {
+		t.drop("the correlation id beyond its first %d bytes: %s", len(put.CorrelID), cause)
 	}
 	return nil
+}
+
+// dropOverREST notes what a put by the REST API goes without, where that is no cause to refuse it.
+func (t *trace) dropOverREST() {
+	t.drop("the message id as the MsgId: over the REST API, MQ makes a new one")
+	if t.Message.MQ.MsgType.Or(0) == mqmd.MsgTypeReply {
+		t.drop("MsgType reply: the REST API puts an answer as a datagram, with its CorrelId")
+	}
+	if !t.Message.DeadLetter.Or(true) {
+		t.drop("dead-letter false, once on MQ: the REST API cannot set MQRO_DISCARD_MSG")
+	}
 }

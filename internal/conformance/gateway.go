@@ -32,6 +32,9 @@ const (
 	Topics      Ability = "publications"
 )
 
+// BeyondREST is what MQ's messaging REST API rules out.
+var BeyondREST = []Ability{Binary, Descriptors, OnceOnly, Reports, Segments}
+
 type gatewayCheck struct {
 	name  string
 	needs []Ability

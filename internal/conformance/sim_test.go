@@ -3,6 +3,7 @@ package conformance_test
 import (
 	"testing"
 
+	"github.com/mqgateway/mqgateway/bridge"
 	"github.com/mqgateway/mqgateway/internal/conformance"
 	"github.com/mqgateway/mqgateway/internal/driver"
 	"github.com/mqgateway/mqgateway/internal/driver/sim"
@@ -31,6 +32,14 @@ func simulator(t *testing.T) (*mqsim.QueueManager, conformance.Target) {
 func TestSimulator(t *testing.T) {
 	_, target := simulator(t)
 	conformance.Run(t, target)
+}
+
+func TestGatewayOverREST(t *testing.T) {
+	qm, target := simulator(t)
+	link := bridge.Link{
+		Driver: transportmap.DriverREST, Addresses: []string{"http://" + qm.Addr()}, QueueManager: qm.Name(), User: "app", Password: "secret",
+	}
+	conformance.Gateway(t, target, link, conformance.BeyondREST...)
 }
 
 func TestNamedQueueManager(t *testing.T) { conformance.Run(t, conformance.Named(t)) }

@@ -1,6 +1,7 @@
 package dispatch
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/mqgateway/mqgateway/internal/engine"
@@ -35,6 +36,9 @@ func (tx *Tx) Renamed(h *Held, id mqmd.ID, retention time.Duration) {
 	}
 	m := Message{Message: h.Clone(), Returns: h.Returns}
 	m.MQ.MsgID = jms.Some(id)
+	// The sender knows the request only by its own id, which may also have gone as the CorrelId.
+	m.Returns.CorrelationID = cmp.Or(m.Returns.CorrelationID, h.ID.String())
+	m.MQ.CorrelID = jms.Some(cmp.Or(m.CorrelID(), h.ID))
 	old, renamed := h.claim(), newClaim(&m, tx.d.settings(AddressOf(h.queue)))
 	tx.Do(func(etx *engine.Tx) error {
 		old.withdraw(tx.d, etx)

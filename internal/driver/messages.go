@@ -61,6 +61,8 @@ type Source struct {
 	Address jms.Address
 	Returns bool // it is the link's return queue
 	Batch   int  // the most messages that one Peek returns
+	// Wants is set on a return queue that others use too. It says whether an answer is for this link.
+	Wants func(answers mqmd.ID) bool
 
 	QueueGroup, Stream, Durable string // for NATS
 }

@@ -1,8 +1,8 @@
 # MQ Gateway. Every key is described in docs/configuration.md.
 #
-# This file fits IBM's MQ developer container, started with MQ_QMGR_NAME=QM1 and port 1414 published.
+# This file fits IBM's MQ developer container, started with MQ_QMGR_NAME=QM1 and port 9443 published.
 # Set MQ_APP_PASSWORD to the password of the container's user "app".
-# The mqi driver needs IBM's client, and a gateway built with -tags ibmmq.
+# The rest driver needs no IBM software. It carries text, at least once: see docs/rest.md.
 
 data_dir: ./data
 listen:
@@ -20,15 +20,19 @@ aliases:
 foreign_buses:
   mq:
     link:
-      driver: mqi
-      address: 127.0.0.1:1414
+      driver: rest
+      address: https://127.0.0.1:9443
+      tls: {insecure_skip_verify: true}   # the container signs its own certificate; elsewhere, give a ca_file
+      # For bytes, reports and once-only delivery, build with IBM's client and -tags ibmmq, publish
+      # port 1414, DEFINE QLOCAL(DEV.GATEWAY.SYNC), and replace the three lines above with:
+      # driver: mqi
+      # address: 127.0.0.1:1414
+      # channel: DEV.APP.SVRCONN
+      # sync_queue: DEV.GATEWAY.SYNC
       queue_manager: QM1
-      channel: DEV.APP.SVRCONN
       user: app
       password: ${MQ_APP_PASSWORD}
-      return_queue: DEV.QUEUE.3   # brings replies and reports back to local queues
-      # For once-only delivery: DEFINE QLOCAL(DEV.GATEWAY.SYNC), then
-      # sync_queue: DEV.GATEWAY.SYNC
+      return_queue: DEV.QUEUE.3   # brings replies back to local queues
     inbound:
       - from: DEV.QUEUE.2
         to: inbox
