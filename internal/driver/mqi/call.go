@@ -29,13 +29,17 @@ func (c *conn) call(ctx context.Context, verb driver.Verb, object string, mqi fu
 		return c.failure(verb, object, mqmd.ReasonConnectionBroken, net.ErrClosed)
 	}
 
-	outcome := make(chan error, 1)
-	go func() { outcome <- mqi() }()
+	var err error
+	returned := make(chan struct{})
+	go func() {
+		defer close(returned)
+		err = mqi()
+	}()
 	select {
 	case <-ctx.Done():
-		c.abandon(outcome)
+		c.abandon(returned)
 		return c.failure(verb, object, mqmd.ReasonConnectionBroken, context.Cause(ctx))
-	case err := <-outcome:
+	case <-returned:
 		if err == nil {
 			return nil
 		} else if connectionGone(reasonOf(err)) {
@@ -46,7 +50,7 @@ func (c *conn) call(ctx context.Context, verb driver.Verb, object string, mqi fu
 }
 
 // abandon makes the connection dead, and releases it once the pending call, if any, has returned.
-func (c *conn) abandon(pending <-chan error) {
+func (c *conn) abandon(pending <-chan struct{}) {
 	if c.released != nil {
 		return
 	}

@@ -73,16 +73,22 @@ func TestDial(t *testing.T) {
 	}
 }
 
-func TestBindings(t *testing.T) {
+// startLocal starts a simulator that the stand-in reaches in bindings mode.
+func startLocal(t *testing.T) *mqsim.QueueManager {
 	testenv.StandIn(t)
 	qm, err := mqsim.Start(mqsim.Config{Queues: []mqsim.Queue{{Name: "Q"}}})
 	must(t, err)
 	t.Cleanup(qm.Close)
 	t.Setenv("MQSTANDIN_BINDINGS", connectionName(qm))
+	return qm
+}
+
+func TestBindings(t *testing.T) {
+	qm := startLocal(t)
 	_, h := open(t, driver.Endpoint{Bindings: true, QueueManager: "QM1", MaxMessageSize: 5000})
 
 	// No channel enforces the link's limit.
-	_, err = qm.Put("Q", mqsim.Text(strings.Repeat("x", 5001)))
+	_, err := qm.Put("Q", mqsim.Text(strings.Repeat("x", 5001)))
 	must(t, err)
 	_, err = h.Get(t.Context(), driver.GetOptions{})
 	refused(t, err, mqmd.ReasonDataLengthError)

@@ -225,8 +225,7 @@ func TestOverlappingCallIsRefused(t *testing.T) {
 
 // A lax stand-in would let the driver's mistakes pass, so these make them on purpose.
 func TestStandInIsStrict(t *testing.T) {
-	qm, _ := start(t, mqsim.Config{})
-	t.Setenv("MQSTANDIN_BINDINGS", connectionName(qm))
+	qm := startLocal(t)
 	mq, err := ibmmq.Conn("")
 	must(t, err)
 	od := ibmmq.NewMQOD()
