@@ -2,6 +2,7 @@ package testcontainers_test
 
 import (
 	"archive/tar"
+	"compress/gzip"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
@@ -56,13 +57,8 @@ func (e *engine) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		e.env = request.Env
 		fmt.Fprint(w, `{"Id":"0123456789abcdef"}`)
 	case last == "archive":
-		for files := tar.NewReader(r.Body); ; {
-			h, err := files.Next()
-			if err != nil {
-				return
-			}
-			content, _ := io.ReadAll(files)
-			e.files[path.Join("/", h.Name)] = string(content)
+		if err := e.store(r.Body); err != nil {
+			http.Error(w, err.Error(), http.StatusBadRequest)
 		}
 	case last == "exec":
 		_ = json.NewDecoder(r.Body).Decode(&request)
@@ -76,12 +72,29 @@ func (e *engine) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case strings.Contains(p, "/containers/") && last == "json":
 		fmt.Fprintf(w, `{"Id":"0123456789abcdef","State":{"Running":true},"Config":{},"HostConfig":{},"NetworkSettings":{"Ports":{
 			"1414/tcp":[{"HostIp":"127.0.0.1","HostPort":"31414"}],"9443/tcp":[{"HostIp":"127.0.0.1","HostPort":%q}]}}}`, e.restPort)
+	case last == "networks":
+		fmt.Fprint(w, `[{"Name":"bridge"}]`)
 	case r.Method == http.MethodDelete:
 		e.removed = true
 	default:
 		w.Header().Set("Api-Version", "1.47")
 		fmt.Fprint(w, "{}")
 	}
+}
+
+func (e *engine) store(archive io.Reader) error {
+	unzipped, err := gzip.NewReader(archive)
+	if err != nil {
+		return err
+	}
+	files := tar.NewReader(unzipped)
+	h, err := files.Next()
+	if err != nil {
+		return err
+	}
+	content, err := io.ReadAll(files)
+	e.files[path.Join("/", h.Name)] = string(content)
+	return err
 }
 
 func (e *engine) secret(name string) string { return e.files["/run/secrets/"+name] }
