@@ -99,6 +99,13 @@ linters:
           deny: *module
           allow:
             - github.com/mqgateway/mqgateway/internal/store
+        history:
+          list-mode: lax
+          files: ["**/internal/history/**", "!$test"]
+          deny: *module
+          allow:
+            - github.com/mqgateway/mqgateway/mqmd
+            - github.com/mqgateway/mqgateway/internal/engine
         dispatch:
           list-mode: lax
           files: ["**/internal/dispatch/**", "!$test"]
@@ -109,6 +116,7 @@ linters:
             - github.com/mqgateway/mqgateway/mqmd
             - github.com/mqgateway/mqgateway/rfh2
             - github.com/mqgateway/mqgateway/internal/engine
+            - github.com/mqgateway/mqgateway/internal/history
             - github.com/mqgateway/mqgateway/internal/selector
         bus:
           list-mode: lax
@@ -120,6 +128,7 @@ linters:
             - github.com/mqgateway/mqgateway/mqmd
             - github.com/mqgateway/mqgateway/internal/dispatch
             - github.com/mqgateway/mqgateway/internal/engine
+            - github.com/mqgateway/mqgateway/internal/history
             - github.com/mqgateway/mqgateway/internal/store
         cluster:
           list-mode: lax
@@ -185,6 +194,8 @@ linters:
           files: ["**/internal/stomp/**", "**/internal/httpapi/**", "!$test"]
           deny: *module
           allow:
+            - github.com/mqgateway/mqgateway/internal/bus
+            - github.com/mqgateway/mqgateway/internal/dispatch
             - github.com/mqgateway/mqgateway/bridge
             - github.com/mqgateway/mqgateway/broker
             - github.com/mqgateway/mqgateway/jms

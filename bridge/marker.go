@@ -84,7 +84,7 @@ func (f *flow) storeMarker(tx *dispatch.Tx, m marker) {
 
 // conclude adds the outcome of the flow's batch in doubt to tx.
 func (f *flow) conclude(tx *dispatch.Tx, in intent, committed bool) {
-	tx.Do(func(etx *engine.Tx) error { return etx.Resolve(f.key(), committed) })
+	tx.Resolve(f.key(), committed)
 	if committed {
 		f.storeMarker(tx, in.Next)
 		for _, a := range in.Answers {

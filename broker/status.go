@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/mqgateway/mqgateway/jms"
 )
@@ -18,6 +19,12 @@ type QueueStatus struct {
 	DroppedProperties int64 // properties left out because RFH2 is off, since its engine started
 	Unconfigured      bool  // it holds messages, but the settings no longer have it
 	Points            []PointStatus
+
+	// OldestAge is how long its oldest message has been on it, across restarts too. Zero if it is empty.
+	OldestAge time.Duration
+	// Since its engine started: the messages put on it, those that a consumer acknowledged or a
+	// link passed on, and those that expired.
+	Sent, Received, Expired int64
 }
 
 // PointStatus describes the part of a queue that one engine holds.
@@ -42,6 +49,8 @@ func (b *Broker) Queues() []QueueStatus {
 			q := &list[index[p.Address]]
 			q.Depth, q.Bytes, q.Consumers = q.Depth+p.Depth, q.Bytes+p.Bytes, q.Consumers+p.Consumers
 			q.Shed, q.DroppedProperties = q.Shed+p.Shed, q.DroppedProperties+p.DroppedProperties
+			q.Sent, q.Received, q.Expired = q.Sent+p.Sent, q.Received+p.Received, q.Expired+p.Expired
+			q.OldestAge = max(q.OldestAge, p.OldestAge)
 			q.Unconfigured = q.Unconfigured || p.Unconfigured
 			dest, _ := b.core().Table().Lookup(p.Address)
 			orphaned := dest.Partitioned && p.Depth > p.Passing && p.Consumers == 0

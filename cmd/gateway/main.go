@@ -31,6 +31,7 @@ func rootCommand() *cobra.Command {
 	root.AddCommand(sendCommand(), receiveCommand(), browseCommand(), moveCommand(), purgeCommand())
 	root.AddCommand(simCommand())
 	root.AddCommand(migrateCommand())
+	root.AddCommand(traceCommand())
 	root.AddCommand(initCommand(), checkCommand())
 	root.AddCommand(decodeCommand())
 	root.AddCommand(explainCommand())

@@ -44,6 +44,7 @@ func OpenLocal(ctx context.Context, c dispatch.Config, lease Lease) (*Local, err
 	}
 	l := &Local{d: d, lease: lease, stop: func() {}, consumers: map[jms.Address]int{}}
 	l.services = map[string]Service{routeService: claimRoutes(d), sweepService: l.sweep}
+	l.services[historyService], l.services[syncsService] = l.history, l.syncs
 	return l, nil
 }
 

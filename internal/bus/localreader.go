@@ -72,6 +72,7 @@ func (r *localReader) Take(ctx context.Context, limit int) ([]Taken, error) {
 		r.host.d.Release(held...)
 		return nil, err
 	}
+	r.host.d.Delivered(held)
 	return taken, nil
 }
 

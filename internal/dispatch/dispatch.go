@@ -17,6 +17,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/mqgateway/mqgateway/internal/engine"
+	"github.com/mqgateway/mqgateway/internal/history"
 	"github.com/mqgateway/mqgateway/jms"
 	"github.com/mqgateway/mqgateway/transportmap"
 )
@@ -40,11 +41,15 @@ type Dispatcher struct {
 	id          EngineID
 	turn        atomic.Uint64 // spreads messages over the points of partitioned queues
 	temporaries temporaries
+	history     *history.History
 	shed        counters
 	dropped     counters // properties that had no RFH2 to travel in
 
 	close func() error
 }
+
+// historyShare is the part of an engine's memory limit that its history takes besides.
+const historyShare = 32
 
 // Open opens the engine and starts to act on expired messages. ctx bounds only the opening.
 func Open(ctx context.Context, c Config) (*Dispatcher, error) {
@@ -58,6 +63,7 @@ func Open(ctx context.Context, c Config) (*Dispatcher, error) {
 		alarms:       c.Engine.Log.Sample(&zerolog.BurstSampler{Burst: 10, Period: 10 * time.Second}),
 		dedupeWindow: cmp.Or(c.DedupeWindow, 10*time.Minute),
 		id:           cmp.Or(c.ID, First),
+		history:      history.New(cmp.Or(c.Engine.Memory, engine.DefaultMemory) / historyShare),
 	}
 	d.SetTable(c.Table)
 

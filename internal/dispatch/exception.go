@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/mqgateway/mqgateway/internal/engine"
+	"github.com/mqgateway/mqgateway/internal/history"
 	"github.com/mqgateway/mqgateway/jms"
 	"github.com/mqgateway/mqgateway/mqmd"
 	"github.com/mqgateway/mqgateway/transportmap"
@@ -50,6 +51,8 @@ func (tx *Tx) retire(m *Message, at jms.Address, reason string, kept bool, r roo
 				return err
 			}
 			outcome = "set a message aside on " + aside.plan.Address.String()
+		} else {
+			d.history.Stage(history.Event{ID: m.ID, Kind: history.Discarded, Queue: QueueOf(at), Detail: reason})
 		}
 		tx.after = append(tx.after, func() {
 			d.alarms.Warn().Stringer("id", m.ID).Stringer("destination", at).Str("reason", reason).Msg(outcome)

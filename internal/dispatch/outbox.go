@@ -161,7 +161,7 @@ func (c *courier) send(ctx context.Context, held []*Held) (accepted bool, err er
 	tx := c.d.Begin()
 	for _, h := range held {
 		t.Payloads = append(t.Payloads, h.payload)
-		tx.Remove(h)
+		tx.Do(func(etx *engine.Tx) error { return etx.Remove(h.hold) }) // the other engine tells of its arrival
 	}
 	note, _ := json.Marshal(t.Batch) // a number and a string cannot fail
 	commit, err := tx.Prepare(ctx, c.name, note)
@@ -185,6 +185,8 @@ func (c *courier) deliver(ctx context.Context, t Transfer) (accepted bool, err e
 		return false, err
 	}
 	c.last, accepted = mark.Number, mark.Accepted && mark.Batch == t.Batch
-	_, err = c.d.engine.Update(ctx, func(tx *engine.Tx) error { return tx.Resolve(c.name, accepted) })
+	tx := c.d.Begin()
+	tx.Resolve(c.name, accepted)
+	_, err = tx.Submit(ctx)
 	return accepted, err
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/mqgateway/mqgateway/internal/engine"
+	"github.com/mqgateway/mqgateway/internal/history"
 	"github.com/mqgateway/mqgateway/jms"
 	"github.com/mqgateway/mqgateway/mqmd"
 	"github.com/mqgateway/mqgateway/transportmap"
@@ -15,7 +16,8 @@ type parcel struct {
 	plan    transportmap.Plan
 	queue   engine.QueueID
 	message engine.Message
-	engine  EngineID // where it belongs, or anywhere
+	engine  EngineID     // where it belongs, or anywhere
+	event   history.Kind // what its put is to the history
 }
 
 func pack(p transportmap.Plan) *parcel {
@@ -70,7 +72,8 @@ const (
 
 func (d *Dispatcher) put(tx *engine.Tx, pc *parcel, r room) error {
 	queue, m := pc.queue, pc.message
-	if to := d.place(pc.engine); to != d.id {
+	to := d.place(pc.engine)
+	if to != d.id {
 		queue, m.Correlation = outbox(to, pc.plan.Address), ""
 	} else if pc.plan.Address.IsTemporary() {
 		// Checked under the engine's lock, so that no put can follow the queue's deletion.
@@ -82,7 +85,18 @@ func (d *Dispatcher) put(tx *engine.Tx, pc *parcel, r room) error {
 	if r != regardless {
 		limits.Depth, limits.Bytes = pc.plan.MaxDepth, pc.plan.MaxBytes
 	}
-	return tx.Put(queue, m, limits)
+	if err := tx.Put(queue, m, limits); err != nil {
+		return err
+	}
+	e := history.Event{ID: pc.plan.Message.ID, Kind: pc.event, Queue: pc.queue, Passing: to != d.id}
+	switch pc.event {
+	case history.Got:
+		e.Detail = pc.plan.Message.Source
+	case history.SetAside:
+		e.Detail = pc.plan.Message.ExceptionReason
+	}
+	d.history.Stage(e)
+	return nil
 }
 
 // keep packs a copy of m for the journal or an exception destination, where no map applies, it
@@ -101,7 +115,11 @@ func keep(t *transportmap.Table, m *jms.Message, on, from jms.Address, reason st
 	if kept.Reliability == 0 {
 		kept.Reliability = jms.AssuredPersistent
 	}
-	return pack(transportmap.Plan{Destination: dest, Message: kept})
+	pc := pack(transportmap.Plan{Destination: dest, Message: kept})
+	if pc.event = history.SetAside; reason == "" {
+		pc.event = history.Journalled
+	}
+	return pc
 }
 
 // plan settles a send. It refuses now, while there is a sender to tell, what could never be put.

@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/mqgateway/mqgateway/internal/engine"
+	"github.com/mqgateway/mqgateway/internal/history"
 	"github.com/mqgateway/mqgateway/jms"
 	"github.com/mqgateway/mqgateway/mqmd"
 	"github.com/mqgateway/mqgateway/transportmap"
@@ -29,7 +30,7 @@ func (tx *Tx) Forward(to jms.Address, m *jms.Message) {
 		return
 	}
 	pc := pack(p)
-	if pc.engine == anywhere {
+	if pc.event = history.Got; pc.engine == anywhere {
 		pc.engine = d.spread(m.DedupeID)
 	}
 	tx.forward(pc)
@@ -110,6 +111,7 @@ func (a *arrival) accept(etx *engine.Tx) error {
 	if m.DedupeID != "" {
 		if first, repeated := etx.Get(dedupeKey(p)); repeated {
 			copy(a.id[:], first)
+			d.history.Stage(history.Event{ID: a.id, Kind: history.Repeated, Queue: a.parcel.queue})
 			return nil
 		}
 	}
@@ -119,6 +121,7 @@ func (a *arrival) accept(etx *engine.Tx) error {
 	err := d.put(etx, a.parcel, withinLimits)
 	if errors.Is(err, engine.ErrFull) && m.Reliability == jms.BestEffortNonpersistent && !a.moved {
 		a.tx.after = append(a.tx.after, func() { d.shed.add(p.Address, 1) })
+		d.history.Stage(history.Event{ID: a.id, Kind: history.Shed, Queue: a.parcel.queue})
 		return nil
 	} else if err != nil {
 		return err

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/mqgateway/mqgateway/internal/engine"
+	"github.com/mqgateway/mqgateway/internal/history"
 	"github.com/mqgateway/mqgateway/mqmd"
 )
 
@@ -20,7 +21,7 @@ type Held struct {
 
 // Ack removes a message that an application has received, and reports its delivery.
 func (tx *Tx) Ack(h *Held) {
-	tx.Remove(h)
+	tx.remove(h, history.Acknowledged)
 	if h.queue.Group == "" {
 		if cod := tx.d.report(&h.Message, mqmd.COD, mqmd.FeedbackCOD); cod != nil {
 			tx.Do(cod)
@@ -28,13 +29,34 @@ func (tx *Tx) Ack(h *Held) {
 	}
 }
 
-// Remove removes a message with no report, as when a link has passed it on.
-func (tx *Tx) Remove(h *Held) {
-	tx.Do(func(etx *engine.Tx) error { return etx.Remove(h.hold) })
+// Remove removes a message that a link has passed on, with no report.
+func (tx *Tx) Remove(h *Held) { tx.remove(h, history.Put) }
+
+func (tx *Tx) remove(h *Held, event history.Kind) {
+	tx.Do(func(etx *engine.Tx) error {
+		tx.d.history.Stage(h.event(event))
+		return etx.Remove(h.hold)
+	})
+}
+
+func (h *Held) event(kind history.Kind) history.Event {
+	e := history.Event{ID: h.ID, Kind: kind, Queue: h.queue}
+	if kind == history.Delivered || kind == history.Failed {
+		e.Delivery = h.DeliveryCount
+	}
+	if isOutbox(h.queue) {
+		e.Queue = QueueOf(AddressOf(h.queue))
+	}
+	return e
 }
 
 // Discard removes a message that will never be delivered from here, with no report.
-func (tx *Tx) Discard(h *Held) { tx.replace(h, step(nil).run) }
+func (tx *Tx) Discard(h *Held) {
+	tx.replace(h, func(*engine.Tx) error {
+		tx.d.history.Stage(h.event(history.Removed))
+		return nil
+	})
+}
 
 // Release puts a message back in its place, through no fault of its own. A hold that has ended
 // already is no error: the message is where it should be.
@@ -65,7 +87,10 @@ func (tx *Tx) fail(h *Held, delayed bool) {
 	if delayed {
 		r.Delay = dest.RedeliveryDelay
 	}
-	tx.Do(func(etx *engine.Tx) error { return etx.Release(h.hold, r) })
+	tx.Do(func(etx *engine.Tx) error {
+		tx.d.history.Stage(h.event(history.Failed))
+		return etx.Release(h.hold, r)
+	})
 }
 
 // SetAside moves a message to its queue's exception destination, and reports that.
@@ -79,7 +104,10 @@ func (tx *Tx) Expire(h *Held) {
 	if h.DeadLetter.Or(false) {
 		report = tx.retire(&h.Message, AddressOf(h.queue), "expired", true, withReserve, report)
 	}
-	tx.replace(h, report.run)
+	tx.replace(h, func(etx *engine.Tx) error {
+		tx.d.history.Stage(h.event(history.Expired))
+		return report.run(etx)
+	})
 }
 
 // stuckDelay is how long a message that cannot be set aside rests before it is tried again.
@@ -89,8 +117,10 @@ const stuckDelay = 5 * time.Second
 func (tx *Tx) replace(h *Held, successor step) {
 	claim := h.claim()
 	tx.Do(func(etx *engine.Tx) error {
+		staged := tx.d.history.Staged()
 		err := successor(etx)
 		if errors.Is(err, engine.ErrFull) {
+			tx.d.history.Unstage(staged)
 			tx.after = append(tx.after, func() {
 				tx.d.alarms.Error().Err(err).Stringer("id", h.ID).Stringer("queue", h.queue).
 					Msg("cannot set a message aside; it stays on its queue")

@@ -5,8 +5,11 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
+	"github.com/mqgateway/mqgateway/internal/history"
 	"github.com/mqgateway/mqgateway/jms"
+	"github.com/mqgateway/mqgateway/mqmd"
 )
 
 // QueueStatus describes a local queue, or what waits here for a foreign destination.
@@ -19,11 +22,13 @@ type QueueStatus struct {
 	Shed              int64
 	DroppedProperties int64
 	Unconfigured      bool
+	OldestAge         time.Duration
+	history.Totals
 }
 
 // Queues describes every local queue, and every foreign destination with something to tell, by name.
 func (d *Dispatcher) Queues() []QueueStatus {
-	t := d.Table()
+	t, now := d.Table(), d.engine.Now()
 	all := map[jms.Address]*QueueStatus{}
 	status := func(a jms.Address) *QueueStatus {
 		if all[a] == nil {
@@ -46,6 +51,14 @@ func (d *Dispatcher) Queues() []QueueStatus {
 		if isOutbox(q.ID) {
 			s.Passing += q.Depth
 		}
+		if !q.Oldest.IsZero() {
+			s.OldestAge = max(s.OldestAge, now.Sub(q.Oldest))
+		}
+	}
+	for id, totals := range d.history.Totals(now) {
+		if a := AddressOf(id); all[a] != nil || a.Bus != "" {
+			status(a).Totals = totals
+		}
 	}
 	for a, n := range d.shed.all() {
 		status(a).Shed = n
@@ -60,6 +73,17 @@ func (d *Dispatcher) Queues() []QueueStatus {
 	}
 	slices.SortFunc(list, func(a, b QueueStatus) int { return strings.Compare(a.Address.String(), b.Address.String()) })
 	return list
+}
+
+// History returns what this engine remembers of a message, oldest first.
+func (d *Dispatcher) History(id mqmd.ID) []history.Event { return d.history.Find(id) }
+
+// Delivered notes that messages have been handed to a consumer.
+func (d *Dispatcher) Delivered(held []*Held) {
+	now := d.engine.Now()
+	for _, h := range held {
+		d.history.Add(h.event(history.Delivered), now)
+	}
 }
 
 // counters counts by destination, for as many as [maxCounters] of them.

@@ -47,6 +47,7 @@ func (d *Dispatcher) NewTemporary() (jms.Address, func(), error) {
 			tx.Drop(QueueOf(a))
 			return nil
 		})
+		d.history.Forget(QueueOf(a))
 	}), nil
 }
 

@@ -27,12 +27,32 @@ func (tx *Tx) Do(s func(*engine.Tx) error) { tx.steps = append(tx.steps, s) }
 // Submit commits the transaction. After an error nothing has changed, and what it would have
 // settled is still held.
 func (tx *Tx) Submit(ctx context.Context) (engine.Commit, error) {
-	return tx.end(tx.d.engine.Update(ctx, tx.run))
+	return tx.end(tx.d.engine.Update(ctx, func(etx *engine.Tx) error {
+		err := tx.run(etx)
+		if err == nil {
+			tx.d.history.Commit(etx.Now())
+		}
+		return err
+	}))
 }
 
 // Prepare leaves the transaction in doubt: see [engine.Engine.Prepare].
 func (tx *Tx) Prepare(ctx context.Context, name string, note []byte) (engine.Commit, error) {
-	return tx.end(tx.d.engine.Prepare(ctx, name, note, tx.run))
+	return tx.end(tx.d.engine.Prepare(ctx, name, note, func(etx *engine.Tx) error {
+		err := tx.run(etx)
+		if err == nil {
+			tx.d.history.Prepare(name, etx.Now())
+		}
+		return err
+	}))
+}
+
+// Resolve settles a transaction that is in doubt: see [engine.Tx.Resolve].
+func (tx *Tx) Resolve(name string, committed bool) {
+	tx.Do(func(etx *engine.Tx) error {
+		tx.d.history.Resolve(name, committed)
+		return etx.Resolve(name, committed)
+	})
 }
 
 // Rollback forgets the transaction.
@@ -43,6 +63,7 @@ func (tx *Tx) Rollback() {
 func (tx *Tx) run(etx *engine.Tx) error {
 	for _, s := range tx.steps {
 		if err := s(etx); err != nil {
+			tx.d.history.Rollback()
 			return err
 		}
 	}

@@ -3,7 +3,6 @@ package engine
 import (
 	"maps"
 	"slices"
-	"time"
 )
 
 // commit applies the transaction. Nothing can fail from here on.
@@ -51,7 +50,7 @@ func (tx *Tx) insertPuts() []number {
 	for i, p := range tx.puts {
 		numbers[i] = s.last + 1
 		en := entry{
-			expires: instantOf(p.Expires), correlation: correlationLane(p.Correlation),
+			arrived: tx.now, expires: instantOf(p.Expires), correlation: correlationLane(p.Correlation),
 			size: uint32(len(p.Payload)), priority: p.Priority, durability: p.Durability,
 		}
 		s.insert(p.queue, numbers[i], en)
@@ -94,7 +93,7 @@ func (e *Engine) settle(st settlement, now instant) {
 		e.logCounts(n, en)
 	}
 	if st.Delay > 0 {
-		s.delay(n, instantOf(time.Unix(0, int64(now)).Add(st.Delay)), now)
+		s.delay(n, instantOf(now.time().Add(st.Delay)), now)
 	} else {
 		s.offer(n, now)
 	}

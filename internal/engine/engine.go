@@ -71,6 +71,7 @@ type Engine struct {
 	tickets  ticket
 	tx       Tx // reused, since only one runs at a time
 	watchers watchers
+	syncs    Syncs
 }
 
 // Open claims the log and replays it. ctx bounds only that.
@@ -138,6 +139,8 @@ type QueueStats struct {
 	ID    QueueID
 	Depth int   // messages, wherever they are on their way in or out
 	Bytes int64 // of their payloads
+	// Oldest is when the oldest message that a browser would see arrived. Zero if there is none.
+	Oldest time.Time
 }
 
 // Queues describes every queue that holds a message, in no order.
@@ -146,7 +149,7 @@ func (e *Engine) Queues() []QueueStats {
 	defer e.mu.Unlock()
 	stats := make([]QueueStats, 0, len(e.state.queues))
 	for id, q := range e.state.queues {
-		stats = append(stats, QueueStats{id, q.depth, q.bytes})
+		stats = append(stats, QueueStats{id, q.depth, q.bytes, e.state.oldest(q)})
 	}
 	return stats
 }

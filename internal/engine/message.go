@@ -95,6 +95,8 @@ func instantOf(t time.Time) instant {
 	return instant(t.UnixNano())
 }
 
+func (i instant) time() time.Time { return time.Unix(0, int64(i)) }
+
 func (i instant) passed(now instant) bool { return i != 0 && i <= now }
 
 // stage is where a message is in its life.
@@ -111,6 +113,7 @@ const (
 // entry is all that is kept in memory of every message. It has no pointers, so that the garbage
 // collector can pass over millions.
 type entry struct {
+	arrived      instant // on its queue
 	expires      instant
 	correlation  lane // 0 if it has none
 	ticket       ticket

@@ -39,6 +39,9 @@ func rankOf(p Priority, n number) rank { return rank(priorities-1-p)<<numberBits
 func (r rank) number() number     { return number(r & (1<<numberBits - 1)) }
 func (r rank) priority() Priority { return priorities - 1 - Priority(r>>numberBits) }
 
+// nextPriority returns the rank before all those of lower priorities.
+func (r rank) nextPriority() rank { return (r>>numberBits + 1) << numberBits }
+
 type slot struct {
 	lane lane
 	rank rank

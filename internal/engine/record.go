@@ -12,14 +12,15 @@ import (
 // A record is the format version and then operations, each a code and its fields. Numbers are
 // unsigned varints, and bytes come behind their length.
 //
-//	put     number group name priority durability expires correlation deliveries failures payload
+//	put     number group name priority durability expires correlation deliveries failures arrived payload
 //	remove  number
 //	count   number deliveries failures
 //	set     key durability expires data
 //	unset   key
 //
-// A put or a set replaces any earlier one, which is how compaction copies.
-const formatVersion = 1
+// A put or a set replaces any earlier one, which is how compaction copies. In version 1 a put has no
+// time of arrival.
+const formatVersion = 2
 
 type opcode byte
 
@@ -43,7 +44,7 @@ type op struct {
 
 // putCost is at least the size of a put in a record.
 func putCost(id QueueID, en entry) int64 {
-	const fields = 56
+	const fields = 64
 	return int64(fields+len(id.Group)+len(id.Name)) + int64(en.size)
 }
 
@@ -54,7 +55,7 @@ func (o *op) appendHead(b []byte) []byte {
 	case opPut:
 		b = appendBytes(appendBytes(appendNumbers(b, uint64(o.number)), o.queue.Group), o.queue.Name)
 		return appendNumbers(b, uint64(en.priority), uint64(en.durability), uint64(en.expires),
-			uint64(en.correlation), uint64(en.deliveries), uint64(en.failures), uint64(len(o.data)))
+			uint64(en.correlation), uint64(en.deliveries), uint64(en.failures), uint64(en.arrived), uint64(len(o.data)))
 	case opRemove:
 		return appendNumbers(b, uint64(o.number))
 	case opCount:
@@ -80,8 +81,8 @@ func appendBytes[T ~string | ~[]byte](b []byte, s T) []byte {
 // parseRecord visits the operations of a record. Their data is part of it.
 func parseRecord(seq store.Seq, record []byte, visit func(*op)) error {
 	r := reader{rest: record}
-	if version := r.number(math.MaxUint64); version > formatVersion {
-		return fmt.Errorf("%w: record %d has engine format %d", store.ErrNewerFormat, seq, version)
+	if r.version = r.number(math.MaxUint64); r.version > formatVersion {
+		return fmt.Errorf("%w: record %d has engine format %d", store.ErrNewerFormat, seq, r.version)
 	}
 	var o op
 	for len(r.rest) > 0 && r.err == nil {
@@ -100,8 +101,9 @@ func parseRecord(seq store.Seq, record []byte, visit func(*op)) error {
 
 // A reader keeps its first error, and returns zeros after it.
 type reader struct {
-	rest []byte
-	err  error
+	rest    []byte
+	version uint64
+	err     error
 }
 
 func (r *reader) op(o *op) {
@@ -115,6 +117,9 @@ func (r *reader) op(o *op) {
 		en.durability, en.expires = Durability(r.number(uint64(Synced))), instant(r.number(math.MaxInt64))
 		en.correlation = lane(r.number(math.MaxUint64))
 		en.deliveries, en.failures = r.count(), r.count()
+		if r.version > 1 {
+			en.arrived = instant(r.number(math.MaxInt64))
+		}
 		o.data = r.bytes()
 	case opRemove:
 		o.number = r.messageNumber()

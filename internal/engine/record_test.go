@@ -33,9 +33,17 @@ func TestOpensFormatVersion1(t *testing.T) {
 	}
 }
 
+func TestOpensFormatVersion2(t *testing.T) {
+	const version2 = "\x02" + "\x01\x07\x00\x06orders\x04\x02\x00\x00\x00\x00\x2a\x05first" // it arrived at 42
+	e := open(t, storetest.Load([]storetest.Record{{Seq: 1, Floor: 1, Data: []byte(version2)}}), Config{})
+	if q := e.Queues(); len(q) != 1 || q[0].Bytes != 5 || q[0].Oldest.UnixNano() != 42 {
+		t.Errorf("got %+v", q)
+	}
+}
+
 func TestRefusesRecordsThatItCannotRead(t *testing.T) {
 	for record, want := range map[string]error{
-		"\x02": store.ErrNewerFormat, "": store.ErrDamaged, "\x01\x00": store.ErrDamaged, version1[:20]: store.ErrDamaged,
+		"\x03": store.ErrNewerFormat, "": store.ErrDamaged, "\x01\x00": store.ErrDamaged, version1[:20]: store.ErrDamaged,
 	} {
 		log := storetest.Load([]storetest.Record{{Seq: 1, Floor: 1, Data: []byte(record)}})
 		if _, err := Open(t.Context(), Config{Store: log}); !errors.Is(err, want) {

@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"time"
+
 	"github.com/google/btree"
 )
 
@@ -56,6 +58,19 @@ func (s *state) lookup(id QueueID) *queue {
 		return s.expired
 	}
 	return s.queues[id]
+}
+
+// oldest returns when a queue's oldest message arrived. That is the first of some priority in one
+// of two lanes, so the depth does not matter.
+func (s *state) oldest(q *queue) (at time.Time) {
+	for _, l := range [...]lane{readyLane, awayLane} {
+		for r, ok := q.first(l, 0); ok; r, ok = q.first(l, r.nextPriority()) {
+			if arrived := s.entries[r.number()].arrived; arrived != 0 && (at.IsZero() || arrived.time().Before(at)) {
+				at = arrived.time()
+			}
+		}
+	}
+	return at
 }
 
 // insert adds a hidden message.

@@ -91,6 +91,9 @@ func assign[K comparable, V any](m *map[K]V, k K, v V) {
 	(*m)[k] = v
 }
 
+// Now returns the time of the transaction.
+func (tx *Tx) Now() time.Time { return tx.now.time() }
+
 // Put adds a message to a queue. After [ErrFull] the transaction can go on without it.
 func (tx *Tx) Put(id QueueID, m Message, l Limits) error {
 	size := int64(len(m.Payload))

@@ -47,13 +47,16 @@ func (e *Engine) writeRecord(ctx context.Context) error {
 	parts := append(b.parts, b.tail)
 	e.mu.Unlock()
 
+	began := time.Now()
 	seq, err := e.log.Append(ctx, floor, parts...)
 	if err != nil {
 		return err
 	}
+	took := time.Since(began)
 
 	e.mu.Lock()
 	defer e.mu.Unlock()
+	e.syncs.add(took)
 	e.state.synced(b, seq, e.advance())
 	e.syncing = nil
 	b.finish(nil)

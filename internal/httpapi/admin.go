@@ -51,6 +51,10 @@ type QueueStatus struct {
 	Depth             int           `json:"depth"`
 	Bytes             int64         `json:"bytes"`
 	Consumers         int           `json:"consumers"`
+	OldestAgeSeconds  float64       `json:"oldest_age_seconds"`
+	Sent              int64         `json:"sent"`
+	Received          int64         `json:"received"`
+	Expired           int64         `json:"expired"`
 	Shed              int64         `json:"shed"`
 	DroppedProperties int64         `json:"dropped_properties"`
 	Unconfigured      bool          `json:"unconfigured"`
@@ -84,6 +88,7 @@ type admin struct {
 
 func (a admin) routes() {
 	a.route(http.MethodGet, "/v1/status", bodiless(a.status))
+	a.route(http.MethodGet, "/v1/messages/{id}", bodiless(a.trace))
 	a.route(http.MethodPost, "/v1/reload", bodiless(a.reload))
 	a.route(http.MethodPost, "/v1/links/{link}/pause", bodiless(a.pause))
 	a.route(http.MethodPost, "/v1/links/{link}/resume", bodiless(a.resume))
@@ -113,6 +118,7 @@ func (a admin) status(*call) (answer, error) {
 		status := QueueStatus{
 			Name: q.Address.String(), Kind: KindLocal, Depth: q.Depth, Bytes: q.Bytes, Consumers: q.Consumers,
 			Shed: q.Shed, DroppedProperties: q.DroppedProperties, Unconfigured: q.Unconfigured,
+			OldestAgeSeconds: q.OldestAge.Round(time.Millisecond).Seconds(), Sent: q.Sent, Received: q.Received, Expired: q.Expired,
 		}
 		if q.Address.IsTemporary() {
 			status.Kind = KindTemporary

@@ -1,0 +1,54 @@
+package app
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/mqgateway/mqgateway/internal/httpapi"
+)
+
+// Trace writes what became of a recent message, as a table or as JSON.
+func (c Client) Trace(ctx context.Context, w io.Writer, id string, asJSON bool) error {
+	var t httpapi.Trace
+	if err := c.call(ctx, http.MethodGet, "/v1/messages/"+url.PathEscape(id), &t); err != nil {
+		return err
+	}
+	if asJSON {
+		encoder := json.NewEncoder(w)
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(t)
+	}
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "TIME\tEVENT\tDESTINATION\tENGINE\tNOTES")
+	for _, e := range t.Events {
+		fmt.Fprintf(table, "%s\t%s\t%s\t%d\t%s\n",
+			e.Time.Local().Format("2006-01-02 15:04:05.000"), e.Event, legible(e.Destination), e.Engine, eventNotes(e))
+	}
+	for _, engine := range t.Unanswered {
+		fmt.Fprintf(table, "Engine %d does not answer, and may know more.\n", engine)
+	}
+	return table.Flush()
+}
+
+func eventNotes(e httpapi.TraceEvent) string {
+	var notes []string
+	if e.Detail != "" {
+		notes = append(notes, legible(e.Detail))
+	}
+	if e.Delivery > 0 {
+		notes = append(notes, fmt.Sprint("delivery ", e.Delivery))
+	}
+	if e.Passing {
+		notes = append(notes, "on its way to another engine")
+	}
+	if e.InDoubt {
+		notes = append(notes, "IN DOUBT")
+	}
+	return strings.Join(notes, "; ")
+}
