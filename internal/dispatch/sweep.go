@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/mqgateway/mqgateway/internal/engine"
+	"github.com/mqgateway/mqgateway/internal/history"
 	"github.com/mqgateway/mqgateway/jms"
 	"github.com/mqgateway/mqgateway/mqmd"
 	"github.com/mqgateway/mqgateway/transportmap"
@@ -96,6 +97,7 @@ func (s *sweeper) submit(ctx context.Context, seen engine.Seen, m *Message) (eng
 	tx, claim := s.d.Begin(), newClaim(m, transportmap.Destination{Address: s.From})
 	tx.Do(func(etx *engine.Tx) error {
 		claim.withdraw(s.d, etx)
+		s.d.history.Stage(history.Event{ID: m.ID, Kind: history.Removed, Queue: QueueOf(s.From)})
 		return s.pass.Evict(etx, seen)
 	})
 	if s.Purge {
