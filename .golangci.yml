@@ -90,9 +90,17 @@ linters:
             - github.com/mqgateway/mqgateway/rfh2
             - github.com/mqgateway/mqgateway/internal/config/
             - github.com/mqgateway/mqgateway/internal/store$
+            - github.com/mqgateway/mqgateway/internal/auth
             - github.com/mqgateway/mqgateway/internal/driver$
             - github.com/mqgateway/mqgateway/internal/headers
             - github.com/mqgateway/mqgateway/internal/suggest
+        auth:
+          list-mode: lax
+          files: ["**/internal/auth/**", "!$test"]
+          deny: *module
+          allow:
+            - github.com/mqgateway/mqgateway/transportmap
+            - github.com/mqgateway/mqgateway/jms
         engine:
           list-mode: lax
           files: ["**/internal/engine/**", "!$test"]
@@ -196,6 +204,7 @@ linters:
           allow:
             - github.com/mqgateway/mqgateway/internal/bus
             - github.com/mqgateway/mqgateway/internal/dispatch
+            - github.com/mqgateway/mqgateway/internal/auth
             - github.com/mqgateway/mqgateway/bridge
             - github.com/mqgateway/mqgateway/broker
             - github.com/mqgateway/mqgateway/jms

@@ -15,6 +15,7 @@ type Message struct {
 	Timestamp     time.Time
 	Destination   Address // where the message was delivered, or is bound
 	Source        string  // the foreign queue or subject that it came from
+	Sender        string  // the authenticated user who sent it; empty if there was none
 	DeliveryCount int     // 1 on the first delivery
 
 	CorrelationID string // text of any length, or "ID:" and hex digits

@@ -15,6 +15,7 @@ import (
 
 	"github.com/mqgateway/mqgateway/bridge"
 	"github.com/mqgateway/mqgateway/broker"
+	"github.com/mqgateway/mqgateway/internal/auth"
 	"github.com/mqgateway/mqgateway/internal/config"
 	"github.com/mqgateway/mqgateway/internal/httpapi"
 )
@@ -36,6 +37,8 @@ type gateway struct {
 	level   *levelGate
 	broker  *broker.Broker
 	bridge  *bridge.Bridge
+	guard   *auth.Guard
+	tls     liveTLS
 
 	mu       sync.Mutex // held through a reload
 	settings httpapi.ConfigStatus
@@ -62,6 +65,9 @@ func Run(ctx context.Context, o RunOptions) (err error) {
 		}
 	}()
 	if g.bridge, err = bridge.New(g.broker, links(c), g.log); err != nil {
+		return err
+	}
+	if err := g.startGuard(c); err != nil {
 		return err
 	}
 	l, err := listen(c.Listen)
@@ -121,6 +127,9 @@ func (g *gateway) apply(next *config.Config, err error) error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if err == nil {
+		err = g.checkStaysGuarded(next)
+	}
+	if err == nil {
 		err = g.bridge.Reconfigure(next.Table, links(next))
 	}
 	if err != nil {
@@ -128,6 +137,8 @@ func (g *gateway) apply(next *config.Config, err error) error {
 		g.log.Error().Err(err).Msg("the new configuration is refused, and the old one stays in force")
 		return fmt.Errorf("%w: %w", broker.ErrRefused, err)
 	}
+	g.guard.Update(next.Policy)
+	g.tls.set(next.Listen.TLS)
 	g.level.set(next.Log.Level)
 	g.noteLoaded(next)
 	g.log.Info().Msg("reloaded the configuration")

@@ -59,27 +59,13 @@ const shutdownGrace = 2 * time.Second
 // serve answers applications until ctx ends, and returns when they have all been let go.
 func (g *gateway) serve(ctx context.Context, l listeners) error {
 	limits := g.started.Limits
-	frames := stomp.NewServer(stomp.Config{Broker: g.broker, Log: g.log, Limits: stomp.Limits{
+	frames := stomp.NewServer(stomp.Config{Broker: g.broker, Guard: g.guard, Log: g.log, Limits: stomp.Limits{
 		Connections: limits.Connections, FrameSize: limits.FrameSize, HeaderSize: limits.HeaderSize,
 		ConnectTimeout: limits.ConnectTimeout, Transactions: limits.Transactions,
 	}})
-	host, _, _ := net.SplitHostPort(g.started.Listen.HTTP)
-	api := httpapi.New(g.broker, httpapi.Config{Hosts: []string{host}, Log: g.log, Links: g.bridge, Settings: g, Table: (*bus.Bus)(g.broker).Table, Limits: httpapi.Limits{
-		Body: int64(limits.FrameSize), Headers: limits.HeaderSize, Requests: limits.Connections,
-	}})
-	mux := http.NewServeMux()
-	mux.Handle("/stomp", frames)
-	console.Register(mux)
-	mux.HandleFunc("GET /readyz", g.readyz)
+	api := g.routes(frames)
 	web := &http.Server{
-		// The API comes first, as a mux would tidy the slashes of a topic string.
-		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			if h, pattern := mux.Handler(r); pattern != "" {
-				h.ServeHTTP(w, r)
-			} else {
-				api.ServeHTTP(w, r)
-			}
-		}),
+		Handler:           api,
 		ReadHeaderTimeout: limits.ConnectTimeout,
 		IdleTimeout:       2 * time.Minute,
 		MaxHeaderBytes:    3 * limits.HeaderSize, // a message's headers come escaped in the query
@@ -88,12 +74,12 @@ func (g *gateway) serve(ctx context.Context, l listeners) error {
 
 	group, ctx := errgroup.WithContext(ctx)
 	if l.stomp != nil {
-		group.Go(func() error { return frames.Serve(ctx, l.stomp) })
+		group.Go(func() error { return frames.Serve(ctx, g.secured(l.stomp)) })
 	}
 	if l.http != nil {
 		group.Go(func() error {
 			// Twice the limit, so that those over it can be told so.
-			if err := web.Serve(netutil.LimitListener(l.http, 2*limits.Connections)); !errors.Is(err, http.ErrServerClosed) {
+			if err := web.Serve(g.secured(netutil.LimitListener(l.http, 2*limits.Connections))); !errors.Is(err, http.ErrServerClosed) {
 				return fmt.Errorf("serve HTTP: %w", err)
 			}
 			return nil
@@ -108,6 +94,24 @@ func (g *gateway) serve(ctx context.Context, l listeners) error {
 		web.Close()
 	}
 	return group.Wait()
+}
+
+// routes returns all that the HTTP listener serves.
+func (g *gateway) routes(frames *stomp.Server) *httpapi.Server {
+	limits := g.started.Limits
+	host, _, _ := net.SplitHostPort(g.started.Listen.HTTP)
+	api := httpapi.New(g.broker, httpapi.Config{
+		Guard: g.guard, Hosts: append([]string{host}, g.started.Listen.HostNames...),
+		Log: g.log, Links: g.bridge, Settings: g, Table: (*bus.Bus)(g.broker).Table,
+		Limits: httpapi.Limits{Body: int64(limits.FrameSize), Headers: limits.HeaderSize, Requests: limits.Connections},
+	})
+	pages := http.NewServeMux()
+	console.Register(pages)
+	api.Handle("GET /{$}", httpapi.NeedNothing, pages)
+	api.Handle("GET "+console.Path, httpapi.NeedNothing, pages)
+	api.Handle("GET /readyz", httpapi.NeedNothing, http.HandlerFunc(g.readyz))
+	api.Handle("GET /stomp", httpapi.NeedNothing, frames) // CONNECT carries the credentials
+	return api
 }
 
 func (g *gateway) readyz(w http.ResponseWriter, _ *http.Request) {

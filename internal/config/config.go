@@ -8,10 +8,12 @@ package config
 
 import (
 	"reflect"
+	"slices"
 	"time"
 
 	"github.com/rs/zerolog"
 
+	"github.com/mqgateway/mqgateway/internal/auth"
 	"github.com/mqgateway/mqgateway/internal/driver"
 	"github.com/mqgateway/mqgateway/transportmap"
 )
@@ -27,6 +29,9 @@ type Config struct {
 	Limits  Limits
 	Links   map[string]Link // by the name of the foreign bus
 	Table   *transportmap.Table
+
+	Policy   auth.Policy
+	ReplyKey Secret // empty unless a file is named
 
 	Warnings []transportmap.Problem
 	Files    []string // all that were read, sorted
@@ -54,6 +59,10 @@ type Store struct {
 type Listen struct {
 	STOMP string
 	HTTP  string
+
+	TLS                  *ListenerTLS // nil for none
+	HostNames            []string
+	AllowUnauthenticated bool
 }
 
 // Log says what is logged, and how.
@@ -143,6 +152,9 @@ func NeedsRestart(running, next *Config) []string {
 		{"engines", running.Table.Engines() == next.Table.Engines()},
 		{"listen.stomp", running.Listen.STOMP == next.Listen.STOMP},
 		{"listen.http", running.Listen.HTTP == next.Listen.HTTP},
+		{"listen.tls", (running.Listen.TLS == nil) == (next.Listen.TLS == nil)},
+		{"listen.host_names", slices.Equal(running.Listen.HostNames, next.Listen.HostNames)},
+		{"reply_key_file", running.ReplyKey == next.ReplyKey},
 		{"log.format", running.Log.Format == next.Log.Format},
 		{"limits.memory", running.Limits.Memory == next.Limits.Memory},
 		{"limits.disk", running.Limits.Disk == next.Limits.Disk},

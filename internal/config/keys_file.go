@@ -5,6 +5,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"github.com/mqgateway/mqgateway/internal/auth"
 	"github.com/mqgateway/mqgateway/internal/config/shape"
 	"github.com/mqgateway/mqgateway/transportmap"
 )
@@ -12,10 +13,11 @@ import (
 // file is what is written in a configuration file and its files of transport maps.
 type file struct {
 	Config
-	settings transportmap.Settings
-	buses    map[string]bus
-	mapFiles []string
-	store    *store
+	settings     transportmap.Settings
+	buses        map[string]bus
+	mapFiles     []string
+	store        *store
+	replyKeyFile string
 }
 
 var mapsKey = shape.Field("transport_maps", shape.List(transportMapShape), func(f *file) *[]transportmap.Map { return &f.settings.Maps },
@@ -32,6 +34,10 @@ var fileShape = shape.Object[file]{
 			"The folder where messages are stored.").Default("./data"),
 		shape.Field("listen", listenShape, func(f *file) *Listen { return &f.Listen },
 			"Where applications connect.").Implied(),
+		shape.Field("users", shape.Named(userShape), func(f *file) *map[string]auth.User { return &f.Policy.Users },
+			"Who may connect, and with what rights. Without this key, anybody who can connect may do anything."),
+		shape.Field("reply_key_file", filePath, func(f *file) *string { return &f.replyKeyFile },
+			"A random key that signs reply addresses, for the nodes of a cluster to share. By default one is kept in `data_dir`."),
 		shape.Field("log", logShape, func(f *file) *Log { return &f.Log },
 			"What is logged, and how.").Implied(),
 		shape.Field("limits", limitsShape, func(f *file) *Limits { return &f.Limits },
@@ -62,6 +68,11 @@ var listenShape = shape.Object[Listen]{
 	Keys: []shape.Key[Listen]{
 		shape.Field("stomp", listener, func(l *Listen) *string { return &l.STOMP }, "The STOMP listener.").Default("127.0.0.1:61613"),
 		shape.Field("http", listener, func(l *Listen) *string { return &l.HTTP }, "The HTTP listener.").Default("127.0.0.1:8080"),
+		shape.Field("tls", listenerTLSShape, func(l *Listen) **ListenerTLS { return &l.TLS }, "Turns on TLS for both listeners."),
+		shape.Field("host_names", shape.List(text), func(l *Listen) *[]string { return &l.HostNames },
+			"Names, besides `localhost`, by which clients call an HTTP listener that has no TLS."),
+		shape.Field("allow_unauthenticated", boolean, func(l *Listen) *bool { return &l.AllowUnauthenticated },
+			"Allows a listener that other machines can reach, although there are no users.").Default("false"),
 	},
 }.Shape()
 

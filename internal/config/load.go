@@ -48,6 +48,7 @@ func (l *loader) load() (*Config, error) {
 		l.readMapFiles(&f, self)
 		l.finish(&f)
 		l.compile(&f)
+		l.finishSecurity(&f)
 	}
 	if problems := slices.Concat(l.parser.Problems, l.reader.Problems); len(problems) > 0 {
 		return nil, transportmap.Problems(l.inOrder(problems))

@@ -90,7 +90,7 @@ func equal(t *testing.T, got, want any) {
 func TestDefaults(t *testing.T) {
 	c := load(t, "foreign_buses: {mq: {link: {driver: sim, address: 'localhost:1'}}}")
 	equal(t, c.DataDir, abs(t, "data"))
-	equal(t, c.Listen, Listen{"127.0.0.1:61613", "127.0.0.1:8080"})
+	equal(t, c.Listen, Listen{STOMP: "127.0.0.1:61613", HTTP: "127.0.0.1:8080"})
 	equal(t, c.Log, Log{zerolog.InfoLevel, LogAuto})
 	equal(t, c.Limits, Limits{
 		Memory: 256 << 20, DedupeWindow: 10 * time.Minute, Connections: 4096, FrameSize: 101 << 20,

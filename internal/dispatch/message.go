@@ -83,6 +83,7 @@ func (c *codec) message(m *Message) {
 		c.returns(&m.Returns)
 	}
 	c.flag(32, &m.Passing)
+	text(c, 33, &m.Sender)
 	c.end()
 }
 

@@ -49,6 +49,7 @@ var standards = []standard{
 	}},
 	{name: "delivery-count", get: func(m *jms.Message) string { return when(m.DeliveryCount > 0, strconv.Itoa(m.DeliveryCount)) }},
 	{name: "source", get: func(m *jms.Message) string { return m.Source }},
+	{name: "authenticated-sender", get: func(m *jms.Message) string { return m.Sender }},
 
 	text("correlation-id", func(m *jms.Message) *string { return &m.CorrelationID }),
 	text("type", func(m *jms.Message) *string { return &m.Type }),

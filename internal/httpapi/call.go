@@ -2,6 +2,7 @@ package httpapi
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -12,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mqgateway/mqgateway/internal/auth"
 	"github.com/mqgateway/mqgateway/jms"
 )
 
@@ -21,7 +23,8 @@ type handler func(*call) (answer, error)
 // A call is a request that has been read whole.
 type call struct {
 	*http.Request
-	ctx   context.Context // ends when the client hangs up or the server closes
+	ctx   context.Context // ends when the client hangs up or loses its rights, or the server closes
+	who   *auth.Principal
 	query query
 	body  []byte
 }
@@ -33,22 +36,24 @@ type answer struct {
 	unsent func() // if set, called when the client cannot have got the whole answer
 }
 
-func (c *call) destination() (jms.Address, error) {
-	a, err := jms.ParseAddress(c.PathValue("name"))
+func (c *call) destination() (jms.Address, error) { return destinationOf(c.Request) }
+
+func destinationOf(r *http.Request) (jms.Address, error) {
+	a, err := jms.ParseAddress(r.PathValue("name"))
 	if err != nil {
 		return a, invalid.errorf("%w", err)
 	}
 	return a, nil
 }
 
-func (s *Server) serve(w http.ResponseWriter, r *http.Request, h handler) {
+func (s *Server) serve(w http.ResponseWriter, r *http.Request, who *auth.Principal, h handler) {
 	// Even where it means nothing: net/http notices a hang-up only once the body has been read.
 	body, err := s.read(w, r)
 	if err != nil {
 		s.refuse(w, r, err)
 		return
 	}
-	a, err := s.run(r, body, h)
+	a, err := s.run(r, who, body, h)
 	if err != nil {
 		s.fail(w, r, err)
 	} else if err := s.write(w, a); err != nil && a.unsent != nil {
@@ -57,17 +62,18 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request, h handler) {
 }
 
 // run calls h, and then gives up the body's share of the buffers.
-func (s *Server) run(r *http.Request, body []byte, h handler) (answer, error) {
+func (s *Server) run(r *http.Request, who *auth.Principal, body []byte, h handler) (answer, error) {
 	defer s.buffered.give(int64(len(body)))
 	q, err := parseQuery(r.URL.RawQuery)
-	if err != nil {
+	if err := cmp.Or(who.Err(), err); err != nil { // the body may have been long in coming
 		return answer{}, err
 	}
 	ctx, cancel := context.WithCancelCause(context.WithoutCancel(r.Context()))
 	defer cancel(nil)
 	defer context.AfterFunc(r.Context(), func() { cancel(errHungUp) })()
 	defer context.AfterFunc(s.life, func() { cancel(errStopping) })()
-	return h(&call{Request: r, ctx: ctx, query: q, body: body})
+	defer who.OnRevoked(cancel)()
+	return h(&call{Request: r, ctx: ctx, who: who, query: q, body: body})
 }
 
 // read returns the request's body, which counts against s.buffered. It counts as it arrives, so a

@@ -6,6 +6,7 @@ import (
 	"net/http"
 
 	"github.com/mqgateway/mqgateway/broker"
+	"github.com/mqgateway/mqgateway/internal/auth"
 )
 
 // A code is the stable name of a kind of error.
@@ -13,6 +14,8 @@ type code string
 
 const (
 	invalid            code = "invalid"
+	unauthenticated    code = "unauthenticated"
+	forbidden          code = "forbidden"
 	crossOrigin        code = "cross_origin"
 	notFound           code = "not_found"
 	unknownDestination code = "unknown_destination"
@@ -31,6 +34,8 @@ const (
 
 var statuses = map[code]int{
 	invalid:            http.StatusBadRequest,
+	unauthenticated:    http.StatusUnauthorized,
+	forbidden:          http.StatusForbidden,
 	crossOrigin:        http.StatusForbidden,
 	notFound:           http.StatusNotFound,
 	unknownDestination: http.StatusNotFound,
@@ -71,6 +76,10 @@ func codeOf(err error) code {
 		return coded.code
 	}
 	switch {
+	case errors.Is(err, auth.ErrUnauthenticated):
+		return unauthenticated
+	case errors.Is(err, auth.ErrForbidden):
+		return forbidden
 	case errors.Is(err, broker.ErrUnknownDestination):
 		return unknownDestination
 	case errors.Is(err, broker.ErrRefused):
@@ -79,7 +88,7 @@ func codeOf(err error) code {
 		return full
 	case errors.Is(err, broker.ErrSettled):
 		return leaseEnded
-	case errors.Is(err, broker.ErrUnavailable), errors.Is(err, broker.ErrClosed):
+	case errors.Is(err, broker.ErrUnavailable), errors.Is(err, broker.ErrClosed), errors.Is(err, auth.ErrBusy):
 		return unavailable
 	}
 	return internal
@@ -98,6 +107,8 @@ type problem struct {
 func (s *Server) fail(w http.ResponseWriter, r *http.Request, err error) {
 	c := codeOf(err)
 	switch statuses[c] {
+	case http.StatusUnauthorized:
+		w.Header().Set("WWW-Authenticate", `Basic realm="MQ Gateway", charset="UTF-8"`)
 	case http.StatusServiceUnavailable:
 		w.Header().Set("Retry-After", "1")
 	case http.StatusInternalServerError:

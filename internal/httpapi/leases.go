@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/mqgateway/mqgateway/broker"
+	"github.com/mqgateway/mqgateway/internal/auth"
+	"github.com/mqgateway/mqgateway/jms"
 )
 
 // A leaseID names a lease, and cannot be guessed.
@@ -27,6 +29,8 @@ type lease struct {
 // A source is the consumer that the leases of one receive share.
 type source struct {
 	consumer *broker.Consumer
+	user     string
+	from     jms.Address
 	leases   int // still in force; guarded by the table's mu
 }
 
@@ -65,10 +69,10 @@ func (t *leases) account() {
 	}
 }
 
-func (t *leases) grant(c *broker.Consumer, deliveries []*broker.Delivery, length time.Duration) []*lease {
+func (t *leases) grant(from *source, deliveries []*broker.Delivery, length time.Duration) []*lease {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	from := &source{c, len(deliveries)}
+	from.leases = len(deliveries)
 	granted := make([]*lease, len(deliveries))
 	for i, d := range deliveries {
 		l := &lease{id: leaseID(rand.Text()), delivery: d, source: from, bytes: sizeOf(d.Message)}
@@ -84,13 +88,18 @@ func errLeaseEnded(id leaseID) error {
 	return leaseEnded.errorf("lease %.40q is not in force: it was settled already, ran out, or ended with a restart", id)
 }
 
-func (t *leases) find(id leaseID) (*lease, error) {
+// find returns a lease to the user who took it, while that user may still receive its message.
+func (t *leases) find(id leaseID, who *auth.Principal) (*lease, error) {
 	t.mu.Lock()
-	defer t.mu.Unlock()
-	if l := t.byID[id]; l != nil {
-		return l, nil
+	l := t.byID[id]
+	t.mu.Unlock()
+	switch {
+	case l == nil:
+		return nil, errLeaseEnded(id)
+	case l.source.user != who.Name():
+		return nil, forbidden.errorf("lease %.40q is another user's", id)
 	}
-	return nil, errLeaseEnded(id)
+	return l, who.May(auth.Receive, l.source.from)
 }
 
 func (t *leases) all() []*lease {

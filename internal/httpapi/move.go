@@ -6,6 +6,7 @@ import (
 	"net/http"
 
 	"github.com/mqgateway/mqgateway/broker"
+	"github.com/mqgateway/mqgateway/internal/auth"
 	"github.com/mqgateway/mqgateway/jms"
 )
 
@@ -39,6 +40,13 @@ func (s *Server) move(c *call) (answer, error) {
 		if to, err = jms.ParseAddress(name); err != nil {
 			return answer{}, invalid.errorf("parameter to: %w", err)
 		}
+	}
+	// A replay sends each message back to where it came from, which may be anywhere.
+	if err = c.who.MayAdminister(); given {
+		err = c.who.May(auth.Send, to)
+	}
+	if err != nil {
+		return answer{}, err
 	}
 	return tallied(s.broker.Move(c.ctx, from, to, limit, choice...))
 }

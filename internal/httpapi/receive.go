@@ -62,10 +62,10 @@ func (s *Server) receive(c *call) (answer, error) {
 		return answer{status: http.StatusOK, body: received{Messages: []leased{}}}, err
 	}
 
-	granted := s.leases.grant(consumer, deliveries, length)
+	granted := s.leases.grant(&source{consumer: consumer, user: c.who.Name(), from: from}, deliveries, length)
 	messages := make([]leased, len(granted))
 	for i, l := range granted {
-		messages[i] = leased{termOf(l.id, length), envelopeOf(l.delivery.Message)}
+		messages[i] = leased{termOf(l.id, length), envelopeOf(c.who.Deliver(l.delivery.Message, from))}
 	}
 	return answer{status: http.StatusOK, body: received{messages}, unsent: func() { s.leases.end(granted...) }}, nil
 }
@@ -86,6 +86,8 @@ func (s *Server) poll(c *call, consumer *broker.Consumer, limit int, wait time.D
 	switch {
 	case c.Context().Err() != nil:
 		return nil, errHungUp // a write would seem to succeed, and hide the messages for a whole lease
+	case c.who.Err() != nil:
+		return nil, c.who.Err()
 	case errors.Is(err, errWaitOver):
 		return nil, nil
 	}

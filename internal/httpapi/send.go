@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/mqgateway/mqgateway/broker"
+	"github.com/mqgateway/mqgateway/internal/auth"
 	"github.com/mqgateway/mqgateway/internal/headers"
 	"github.com/mqgateway/mqgateway/jms"
 )
@@ -28,7 +29,22 @@ type sending struct {
 	producer string
 }
 
-func (s *Server) sending(c *call) (out sending, err error) {
+// sending reads what is to be sent, and checks that the caller may send it.
+func (s *Server) sending(c *call) (sending, error) {
+	out, err := s.parseSending(c)
+	if err != nil {
+		return out, err
+	}
+	written := out.to
+	for _, m := range out.messages {
+		if out.to, err = c.who.Admit(auth.Sending{To: written, Message: m, Producer: out.producer}); err != nil {
+			break
+		}
+	}
+	return out, err
+}
+
+func (s *Server) parseSending(c *call) (out sending, err error) {
 	if out.to, err = c.destination(); err != nil {
 		return out, err
 	}
@@ -134,8 +150,8 @@ func (s *Server) request(c *call) (answer, error) {
 	reply, err := s.broker.Request(ctx, out.to, out.messages[0], broker.WithProducer(out.producer))
 	switch {
 	case err == nil:
-		return answer{status: http.StatusOK, body: envelopeOf(reply)}, nil
-	case codeOf(err) == unavailable && !errors.Is(err, errHungUp):
+		return answer{status: http.StatusOK, body: envelopeOf(c.who.Deliver(reply, reply.Destination))}, nil
+	case codeOf(err) == unavailable && !errors.Is(err, errHungUp), codeOf(err) == unauthenticated:
 		// The request may have gone out, so the client must not take this as leave to repeat it.
 		return answer{}, outcomeUnknown.errorf("the wait for a reply was cut short, and the request may have been sent: %w", err)
 	}

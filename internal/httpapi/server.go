@@ -16,6 +16,7 @@ import (
 
 	"github.com/mqgateway/mqgateway/bridge"
 	"github.com/mqgateway/mqgateway/broker"
+	"github.com/mqgateway/mqgateway/internal/auth"
 	"github.com/mqgateway/mqgateway/transportmap"
 )
 
@@ -25,8 +26,9 @@ type Config struct {
 	Settings Settings
 	Table    func() *transportmap.Table // the one in force
 
+	Guard  *auth.Guard // nil lets anybody do anything
 	Limits Limits
-	Hosts  []string       // names, besides localhost, by which clients may call a loopback listener
+	Hosts  []string       // names, besides localhost, by which clients may call a listener that has no TLS
 	Log    zerolog.Logger // the zero Logger is silent
 }
 
@@ -63,6 +65,11 @@ type Server struct {
 	hosts  []string
 	log    zerolog.Logger
 
+	guard    *auth.Guard
+	refusals zerolog.Logger // sampled
+	beside   http.ServeMux  // the routes that are not the API's
+	patterns []string       // of all routes
+
 	mux     http.ServeMux
 	methods map[string][]string // by path pattern; fixed before the first request
 
@@ -84,6 +91,7 @@ func New(b *broker.Broker, c Config) *Server {
 	limits := c.Limits.withDefaults()
 	s := &Server{
 		broker: b, limits: limits, hosts: c.Hosts, log: c.Log,
+		guard: c.Guard, refusals: c.Log.Sample(&zerolog.BurstSampler{Burst: 20, Period: time.Second}),
 		methods:  map[string][]string{},
 		requests: quota{limit: int64(limits.Requests)},
 		buffered: quota{limit: limits.Buffered},
@@ -112,7 +120,7 @@ func New(b *broker.Broker, c Config) *Server {
 	return s
 }
 
-// route adds a route. It needs an entry in openapi.json.
+// route adds a route. It needs an entry in openapi.json, and is for admins unless lesserNeeds lists it.
 func (s *Server) route(method, path string, h handler) {
 	if s.methods[path] == nil {
 		s.mux.HandleFunc(path, func(w http.ResponseWriter, r *http.Request) {
@@ -122,11 +130,18 @@ func (s *Server) route(method, path string, h handler) {
 		})
 	}
 	s.methods[path] = append(s.methods[path], method)
-	s.mux.HandleFunc(method+" "+path, func(w http.ResponseWriter, r *http.Request) { s.serve(w, r, h) })
+	pattern := method + " " + path
+	s.mux.Handle(pattern, s.guarded(pattern, lesserNeeds[pattern], func(w http.ResponseWriter, r *http.Request, who *auth.Principal) {
+		s.serve(w, r, who, h)
+	}))
 }
 
 // ServeHTTP answers one request.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if _, pattern := s.beside.Handler(r); pattern != "" && !strings.HasPrefix(r.URL.Path, "/v1/") {
+		s.beside.ServeHTTP(w, r)
+		return
+	}
 	h := w.Header()
 	h.Set("Cache-Control", "no-store")
 	h.Set("X-Content-Type-Options", "nosniff")
@@ -136,7 +151,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	defer s.work.Done()
-	if err := s.checkOrigin(r); err != nil {
+	if err := s.checkOrigin(r, needAnyRight); err != nil {
 		s.refuse(w, r, err)
 		return
 	}

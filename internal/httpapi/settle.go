@@ -62,7 +62,7 @@ func (s *Server) settle(c *call, todo settlement) (answer, error) {
 	defer tx.Rollback()
 	var settled []*lease
 	for i, id := range slices.Concat(todo.ack, todo.nack) {
-		l, err := s.leases.find(id)
+		l, err := s.leases.find(id, c.who)
 		if err != nil {
 			return answer{}, err
 		}
@@ -84,6 +84,9 @@ func (s *Server) settle(c *call, todo settlement) (answer, error) {
 func (s *Server) renew(c *call) (answer, error) {
 	length := s.leaseTime(c)
 	if err := c.endBodiless(); err != nil {
+		return answer{}, err
+	}
+	if _, err := s.leases.find(c.lease(), c.who); err != nil {
 		return answer{}, err
 	}
 	return answer{status: http.StatusOK, body: termOf(c.lease(), length)}, s.leases.renew(c.lease(), length)

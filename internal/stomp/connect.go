@@ -1,6 +1,7 @@
 package stomp
 
 import (
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"slices"
@@ -8,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mqgateway/mqgateway/internal/auth"
 	"github.com/mqgateway/mqgateway/internal/headers"
 	"github.com/mqgateway/mqgateway/internal/stomp/frame"
 	"github.com/mqgateway/mqgateway/jms"
@@ -34,6 +36,9 @@ func (s *session) connect(f frame.Frame) error {
 			return err
 		}
 	}
+	if err := s.authenticate(f); err != nil {
+		return err
+	}
 	s.connected, s.producer = true, f.Get(headers.Producer)
 	s.in.Version, s.in.MaxBody, s.out.version = version, s.limits.FrameSize, version
 	if incoming > 0 {
@@ -53,6 +58,23 @@ func (s *session) connect(f frame.Frame) error {
 		s.writers.Go(func() { s.out.beat(s.ctx, outgoing) })
 	}
 	return s.confirm(f)
+}
+
+// authenticate learns who the client is, and ends the session when that user loses any right.
+func (s *session) authenticate(f frame.Frame) (err error) {
+	socket := s.transport.socket()
+	c := auth.Credentials{User: f.Get("login"), Secret: f.Get("passcode"), Client: socket.RemoteAddr().String()}
+	if secure, ok := socket.(*tls.Conn); ok {
+		c.TLS = new(secure.ConnectionState())
+	}
+	if s.who, err = s.guard.Authenticate(s.ctx, c); err != nil {
+		return err
+	}
+	if name := s.who.Name(); name != "" {
+		s.log = s.log.With().Str("user", name).Logger()
+	}
+	s.stopWatching = s.who.OnRevoked(s.end)
+	return s.who.MaySomewhere(auth.Send, auth.Receive)
 }
 
 func chooseVersion(accepted string) (frame.Version, error) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/mqgateway/mqgateway/broker"
+	"github.com/mqgateway/mqgateway/internal/auth"
 	"github.com/mqgateway/mqgateway/internal/headers"
 	"github.com/mqgateway/mqgateway/internal/stomp/frame"
 )
@@ -27,7 +28,11 @@ func (s *session) send(f frame.Frame) error {
 	if err != nil {
 		return err
 	}
-	producer := broker.WithProducer(cmp.Or(f.Get(headers.Producer), s.producer))
+	profile := cmp.Or(f.Get(headers.Producer), s.producer)
+	if to, err = s.who.Admit(auth.Sending{To: to, Message: m, Producer: profile, Owns: s.owns}); err != nil {
+		return err
+	}
+	producer := broker.WithProducer(profile)
 	if t != nil {
 		if err := t.sends.Send(to, m, producer); err != nil {
 			return err

@@ -17,11 +17,13 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/mqgateway/mqgateway/broker"
+	"github.com/mqgateway/mqgateway/internal/auth"
 )
 
 // Config sets up a [Server].
 type Config struct {
 	Broker *broker.Broker
+	Guard  *auth.Guard // nil lets anybody do anything
 	Limits Limits
 	Log    zerolog.Logger
 }
@@ -64,6 +66,7 @@ var errStopping = errors.New("the gateway is stopping")
 // Server is a STOMP server. As an [net/http.Handler] it serves STOMP over WebSocket.
 type Server struct {
 	broker *broker.Broker
+	guard  *auth.Guard
 	limits Limits
 	log    zerolog.Logger
 
@@ -79,7 +82,7 @@ type Server struct {
 
 // NewServer returns a server. It has no goroutine until it is given connections.
 func NewServer(c Config) *Server {
-	s := &Server{broker: c.Broker, limits: c.Limits.withDefaults(), log: c.Log}
+	s := &Server{broker: c.Broker, guard: c.Guard, limits: c.Limits.withDefaults(), log: c.Log}
 	s.running, s.stop = context.WithCancelCause(context.Background())
 	s.lingering, s.abort = context.WithCancel(context.Background())
 	return s

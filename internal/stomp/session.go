@@ -13,6 +13,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/mqgateway/mqgateway/broker"
+	"github.com/mqgateway/mqgateway/internal/auth"
 	"github.com/mqgateway/mqgateway/internal/stomp/frame"
 )
 
@@ -52,8 +53,11 @@ type session struct {
 	end     context.CancelCauseFunc // any goroutine may call it
 	writers sync.WaitGroup          // the subscriptions and the heart-beat
 
+	who *auth.Principal // set by CONNECT, before any writer starts
+
 	// The rest belongs to the reading goroutine.
 	connected     bool
+	stopWatching  func() bool   // for the loss of its rights
 	silence       time.Duration // how long the client may send nothing; 0 is for ever
 	producer      string
 	subscriptions map[string]*subscription
@@ -160,6 +164,8 @@ func (s *session) handle(f frame.Frame) error {
 		return fmt.Errorf("the first frame must be CONNECT, not %s", f.Command)
 	case opening:
 		return errors.New("the client is connected already")
+	case s.who.Err() != nil:
+		return s.who.Err()
 	}
 	switch f.Command {
 	case frame.Send:
@@ -221,6 +227,9 @@ func (s *session) close(e ending) {
 
 // release gives up all that the session holds in the broker.
 func (s *session) release() {
+	if s.stopWatching != nil {
+		s.stopWatching()
+	}
 	for _, t := range s.transactions {
 		s.undo(t)
 	}
@@ -246,6 +255,9 @@ func (s *session) farewell(e ending) {
 			level = zerolog.WarnLevel
 		}
 		_ = s.out.send(errorFrame(e))
+	}
+	if errors.Is(e.cause, frame.ErrMalformed) {
+		e.cause = frame.ErrMalformed // the rest quotes the input, which may be a passcode or part of a body
 	}
 	s.log.WithLevel(level).AnErr("reason", e.cause).Msg("STOMP connection closed")
 }

@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"github.com/mqgateway/mqgateway/broker"
+	"github.com/mqgateway/mqgateway/internal/auth"
 	"github.com/mqgateway/mqgateway/internal/headers"
 	"github.com/mqgateway/mqgateway/internal/stomp/frame"
 	"github.com/mqgateway/mqgateway/jms"
@@ -117,8 +118,13 @@ func (s *session) subscribe(f frame.Frame) error {
 	if err != nil {
 		return err
 	}
-	if from.IsTemporary() && !s.owns(from) {
-		return fmt.Errorf("only the connection that made temporary queue %s may subscribe to it", from)
+	if !from.IsTemporary() {
+		err = s.who.May(auth.Receive, from)
+	} else if !s.owns(from) {
+		err = fmt.Errorf("%w: only the connection that made temporary queue %s may subscribe to it", auth.ErrForbidden, from)
+	}
+	if err != nil {
+		return err
 	}
 	selector := broker.WithSelector(f.Get("selector"))
 	// A browser asks too, so that a bad destination or selector fails this frame and not a later one.
@@ -130,7 +136,7 @@ func (s *session) subscribe(f frame.Frame) error {
 	if sub.browser {
 		consumer.Close()
 	} else {
-		sub.consumer, feed = consumer, func(ctx context.Context) error { return s.deliver(ctx, sub) }
+		sub.consumer, feed = consumer, func(ctx context.Context) error { return s.deliver(ctx, sub, from) }
 	}
 	s.subscriptions[sub.id] = sub
 	s.start(sub, receiptOf(f), feed)
@@ -186,18 +192,18 @@ func (s *session) cancel(sub *subscription) {
 }
 
 // deliver writes messages until ctx ends or the client can take no more. Its error is the broker's.
-func (s *session) deliver(ctx context.Context, sub *subscription) error {
+func (s *session) deliver(ctx context.Context, sub *subscription, from jms.Address) error {
 	for {
 		room := s.unacked.room(ctx, sub)
 		if room == 0 {
 			return nil
 		}
 		batch, err := sub.consumer.ReceiveBatch(ctx, min(room, maxBatch))
-		if err != nil {
+		if err := cmp.Or(s.who.Err(), err); err != nil {
 			return err
 		}
 		for _, d := range batch {
-			f := sub.frame(d.Message)
+			f := sub.frame(s.who.Deliver(d.Message, from))
 			if sub.mode != ackAuto {
 				f.Add("ack", s.unacked.add(sub, d))
 			}
