@@ -1,0 +1,134 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"fmt"
+	"io"
+	"net"
+	"strconv"
+	"time"
+)
+
+// patience bounds every wait for a system.
+const patience = 2 * time.Minute
+
+// A client speaks just enough STOMP 1.2, with no allocation for each frame. It shares the cores
+// with the system that it measures, so a stock client would measure itself.
+type client struct {
+	conn net.Conn
+	in   *bufio.Reader
+	out  *bufio.Writer
+
+	// The frame last read, valid until the next.
+	command, ack, body []byte
+}
+
+func dial(address string) (*client, error) {
+	conn, err := net.DialTimeout("tcp", address, patience)
+	if err != nil {
+		return nil, err
+	}
+	c := &client{conn: conn, out: bufio.NewWriterSize(conn, 64<<10)}
+	c.in = bufio.NewReaderSize(flushFirst{c}, 64<<10)
+	c.write("CONNECT\naccept-version:1.2\nhost:localhost\nheart-beat:0,0\n", nil)
+	if err := c.expect("CONNECTED"); err != nil {
+		conn.Close()
+		return nil, err
+	}
+	return c, nil
+}
+
+// flushFirst sends what has been written before it waits for input.
+type flushFirst struct{ *client }
+
+func (f flushFirst) Read(p []byte) (int, error) {
+	if err := f.conn.SetDeadline(time.Now().Add(patience)); err != nil {
+		return 0, err
+	}
+	if err := f.out.Flush(); err != nil {
+		return 0, err
+	}
+	return f.conn.Read(p)
+}
+
+// write buffers a frame, whose head ends with a line break. A failure shows at the next read.
+func (c *client) write(head string, body []byte) {
+	c.out.WriteString(head) //nolint:errcheck // the writer keeps its error
+	c.out.WriteByte('\n')   //nolint:errcheck // likewise
+	c.out.Write(body)       //nolint:errcheck // likewise
+	c.out.WriteByte(0)      //nolint:errcheck // likewise
+}
+
+func (c *client) acknowledge() {
+	_, _ = c.out.Write(append(append(append(c.out.AvailableBuffer(), "ACK\nid:"...), c.ack...), "\n\n\x00"...))
+}
+
+func (c *client) expect(command string) error {
+	err := c.read()
+	if err == nil && string(c.command) != command {
+		err = fmt.Errorf("%s came in place of %s: %s", c.command, command, c.body)
+	}
+	return err
+}
+
+func (c *client) read() error {
+	c.command = c.command[:0]
+	for length := -1; ; {
+		line, err := c.in.ReadSlice('\n')
+		if err != nil {
+			return err
+		}
+		line = line[:len(line)-1]
+		switch name, value, _ := bytes.Cut(line, []byte{':'}); {
+		case len(c.command) == 0:
+			c.command = append(c.command, line...)
+		case len(line) == 0:
+			return c.readBody(length)
+		case string(name) == "ack":
+			c.ack = append(c.ack[:0], value...)
+		case string(name) == "content-length":
+			if length, err = strconv.Atoi(string(value)); err != nil {
+				return err
+			}
+		case string(name) == "message" && string(c.command) == "ERROR":
+			return fmt.Errorf("ERROR: %s", value)
+		}
+	}
+}
+
+func (c *client) readBody(length int) (err error) {
+	if length < 0 {
+		c.body, err = c.in.ReadSlice(0)
+	} else if length < c.in.Size() {
+		c.body, err = c.in.Peek(length + 1)
+		_, _ = c.in.Discard(len(c.body)) // it has been peeked
+	} else {
+		c.body = make([]byte, length+1)
+		_, err = io.ReadFull(c.in, c.body)
+	}
+	if err == nil {
+		c.body = c.body[:len(c.body)-1]
+	}
+	return err
+}
+
+func subscribe(address, queue, headers string) (*client, error) {
+	c, err := dial(address)
+	if err != nil {
+		return nil, err
+	}
+	c.write("SUBSCRIBE\nid:0\nack:client-individual\ndestination:"+queue+"\n"+headers, nil)
+	return c, c.out.Flush()
+}
+
+// disconnect waits until all that was written has been acted on.
+func (c *client) disconnect() error {
+	defer c.conn.Close()
+	c.write("DISCONNECT\nreceipt:bye\n", nil)
+	for {
+		if err := c.read(); err != nil || string(c.command) == "RECEIPT" {
+			return err
+		}
+	}
+}

@@ -1,0 +1,125 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+)
+
+var workloads = []workload{
+	{producers: 1, inFlight: 1, persistent: true},
+	{producers: 16, inFlight: 1, persistent: true},
+	pipelined,
+	{producers: 4, inFlight: 64},
+}
+
+const benchQueue = "/queue/bench"
+
+// peers drives each system through one queue. Ratios are of the first system to the best other.
+func (b *bench) peers() error {
+	starters := map[string]func() (*system, error){
+		"gateway": func() (*system, error) { return b.startGateway("queues: {bench: {}}") },
+		"classic": b.startClassic, "artemis": b.startArtemis,
+	}
+	var systems []*system
+	var names []string
+	for _, name := range b.systems {
+		if starters[name] == nil {
+			return fmt.Errorf("there is no system %q", name)
+		}
+		s, err := starters[name]()
+		if err != nil {
+			return err
+		}
+		defer s.discard()
+		systems, names = append(systems, s), append(names, s.name)
+	}
+
+	heading("Messages a second", slices.Concat([]string{"Workload"}, names, []string{"To the faster peer", "write + fsync"})...)
+	paced := slices.Clone(workloads)
+	for i, w := range workloads {
+		rates, err := b.compare(systems, w, func(r result) float64 { return r.rate })
+		if err != nil {
+			return err
+		}
+		limit := ""
+		if w.persistent {
+			rate, err := b.syncRate(w.producers * w.inFlight)
+			if limit = whole(rate); err != nil {
+				return err
+			}
+		}
+		row(append(cells(w.String(), rates, whole, slices.Max), limit)...)
+		paced[i].rate = slices.Max(rivals(rates)) / 2
+	}
+
+	heading("p99 latency from send to delivery in ms, at half the faster peer's rate",
+		slices.Concat([]string{"Workload"}, names, []string{"To the better peer"})...)
+	for _, w := range paced {
+		p99, err := b.compare(systems, w, func(r result) float64 { return r.p99 })
+		if err != nil {
+			return err
+		}
+		row(cells(fmt.Sprintf("%s, %s/s", w, whole(w.rate)), p99, func(ms float64) string { return fmt.Sprintf("%.2f", ms) }, slices.Min)...)
+	}
+
+	heading("Resident memory after these runs in MiB", slices.Concat([]string{""}, names, []string{"To the smaller peer"})...)
+	resident := make([]float64, len(systems))
+	for i, s := range systems {
+		var err error
+		if resident[i], err = s.memory("VmRSS"); err != nil {
+			return err
+		}
+	}
+	row(cells("VmRSS", resident, whole, slices.Min)...)
+	return nil
+}
+
+func (b *bench) compare(systems []*system, w workload, figure func(result) float64) ([]float64, error) {
+	var trials []func() (float64, error)
+	for _, s := range systems {
+		trials = append(trials, func() (float64, error) {
+			r, err := w.flow(s.address, benchQueue, benchQueue, b.length)
+			if err != nil {
+				err = fmt.Errorf("%s, %s: %w", s.name, w, err)
+			}
+			return figure(r), err
+		})
+	}
+	return b.medians(trials...)
+}
+
+// rivals returns all figures but the first, or that one if it is alone.
+func rivals(figures []float64) []float64 { return figures[min(1, len(figures)-1):] }
+
+func cells(label string, figures []float64, show func(float64) string, best func([]float64) float64) []string {
+	all := []string{label}
+	for _, f := range figures {
+		all = append(all, show(f))
+	}
+	return append(all, ratio(figures[0], best(rivals(figures))))
+}
+
+// syncRate returns how many messages a second a plain file takes, with one fsync for each batch.
+func (b *bench) syncRate(batch int) (float64, error) {
+	rates, err := b.medians(func() (float64, error) {
+		f, err := os.Create(filepath.Join(b.dir, "plain"))
+		if err != nil {
+			return 0, err
+		}
+		defer f.Close()
+		data, start, messages := make([]byte, batch*bodySize), time.Now(), 0
+		for ; time.Since(start) < b.length/4 && err == nil; messages += batch {
+			if _, err = f.Write(data); err == nil {
+				err = f.Sync()
+			}
+		}
+		return float64(messages) / time.Since(start).Seconds(), err
+	})
+	if err != nil {
+		return 0, err
+	}
+	return rates[0], nil
+}

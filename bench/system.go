@@ -1,0 +1,124 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"syscall"
+	"time"
+)
+
+// A system is a server in a process of its own.
+type system struct {
+	name, dir string
+	address   string // of its STOMP listener
+	http      string // of a gateway
+	startUp   time.Duration
+	cmd       *exec.Cmd
+	exited    chan struct{}
+}
+
+func freeAddress() string {
+	l, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return "" // and the system says that it cannot listen
+	}
+	defer l.Close()
+	return l.Addr().String()
+}
+
+func (b *bench) newSystem(name string) (*system, error) {
+	dir, err := os.MkdirTemp(b.dir, "")
+	return &system{name: name, dir: dir, address: freeAddress(), http: freeAddress()}, err
+}
+
+// start runs a program, and waits until ready returns nil.
+func (b *bench) start(s *system, ready func(address string) error, program string, args ...string) error {
+	log, err := os.Create(filepath.Join(s.dir, "log"))
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	s.cmd, s.exited = exec.CommandContext(b.ctx, program, args...), make(chan struct{})
+	s.cmd.Dir, s.cmd.Stdout, s.cmd.Stderr = s.dir, log, log
+	began := time.Now()
+	if err := s.cmd.Start(); err != nil {
+		return err
+	}
+	go func() {
+		defer close(s.exited)
+		_ = s.cmd.Wait() // it ends by a signal
+	}()
+	for ; time.Since(began) < patience; time.Sleep(time.Millisecond + time.Since(began)/100) {
+		select {
+		case <-s.exited:
+			output, _ := os.ReadFile(log.Name())
+			return fmt.Errorf("%s has exited:\n%s", s.name, output)
+		default:
+		}
+		if err = ready(s.address); err == nil {
+			s.startUp = time.Since(began)
+			return nil
+		}
+	}
+	s.stop()
+	return fmt.Errorf("%s is not ready: %w", s.name, err)
+}
+
+func speaksSTOMP(address string) error {
+	c, err := dial(address)
+	if err != nil {
+		return err
+	}
+	return c.disconnect()
+}
+
+func (s *system) stop() {
+	_ = s.cmd.Process.Signal(syscall.SIGTERM) // it may have exited
+	select {
+	case <-s.exited:
+	case <-time.After(patience):
+		_ = s.cmd.Process.Kill()
+		<-s.exited
+	}
+}
+
+// discard stops the system and frees its disk.
+func (s *system) discard() {
+	s.stop()
+	_ = os.RemoveAll(s.dir) // the folder above goes in the end
+}
+
+// memory returns a figure of /proc/PID/status in MiB: VmRSS now, or VmHWM at its highest.
+func (s *system) memory(field string) (float64, error) {
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", s.cmd.Process.Pid))
+	if err != nil {
+		return 0, err
+	}
+	found := regexp.MustCompile(field + `:\s*(\d+) kB`).FindSubmatch(status)
+	if found == nil {
+		return 0, errors.New("the process has no " + field)
+	}
+	kib, err := strconv.ParseFloat(string(found[1]), 64)
+	return kib / 1024, err
+}
+
+func (b *bench) startGateway(settings string) (*system, error) {
+	s, err := b.newSystem("MQ Gateway")
+	if err != nil {
+		return nil, err
+	}
+	settings = fmt.Sprintf("listen: {stomp: %q, http: %q}\n%s", s.address, s.http, settings)
+	if err := os.WriteFile(filepath.Join(s.dir, "gateway.yaml"), []byte(settings), 0o600); err != nil {
+		return nil, err
+	}
+	return s, b.restart(s)
+}
+
+// restart starts a gateway on the folder that it has.
+func (b *bench) restart(s *system) error { return b.start(s, speaksSTOMP, b.gateway, "run") }
