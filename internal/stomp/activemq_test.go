@@ -3,15 +3,14 @@ package stomp
 import (
 	"cmp"
 	"fmt"
-	"net"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/mqgateway/mqgateway/internal/stomp/frame"
 	"github.com/mqgateway/mqgateway/internal/testenv"
+	"github.com/mqgateway/mqgateway/internal/testenv/activemq"
 )
 
 // play is one scene of the script, on one server and a queue of its own.
@@ -187,7 +186,7 @@ func TestScriptOnTheGateway(t *testing.T) {
 
 func TestScriptOnActiveMQ(t *testing.T) {
 	t.Parallel()
-	perform(t, startActiveMQ(t), func(ours, activeMQ string) string { return cmp.Or(activeMQ, ours) })
+	perform(t, activemq.Start(t).Address, func(ours, activeMQ string) string { return cmp.Or(activeMQ, ours) })
 }
 
 func TestDocsListEachDifferenceFromActiveMQ(t *testing.T) {
@@ -199,34 +198,4 @@ func TestDocsListEachDifferenceFromActiveMQ(t *testing.T) {
 			t.Errorf("%s: listed is %t", scene.name, listed)
 		}
 	}
-}
-
-// startActiveMQ runs Debian's ActiveMQ with its default settings, and returns its STOMP address.
-func startActiveMQ(t *testing.T) string {
-	const home = "/usr/share/activemq"
-	if _, err := os.Stat(home + "/bin/activemq.jar"); err != nil {
-		testenv.Missing(t, "activemq, which .ci/stomp-clients installs")
-	}
-	l, err := net.Listen("tcp", "127.0.0.1:0")
-	check(t, err)
-	address, dir := l.Addr().String(), t.TempDir()
-	l.Close()
-
-	var output strings.Builder
-	cmd := exec.CommandContext(t.Context(), "java", "-Xmx256m", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData",
-		"-Dactivemq.home="+home, "-Dactivemq.base="+dir, "-jar", home+"/bin/activemq.jar",
-		"start", "broker:(stomp://"+address+")?useJmx=false&dataDirectory="+dir)
-	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, &output, &output
-	check(t, cmd.Start())
-	t.Cleanup(func() {
-		_ = cmd.Wait() // it is killed as the test ends
-		if t.Failed() {
-			t.Log(output.String())
-		}
-	})
-	testenv.Eventually(t, "ActiveMQ listens", func() bool {
-		conn, err := net.Dial("tcp", address)
-		return err == nil && conn.Close() == nil
-	})
-	return address
 }

@@ -57,6 +57,7 @@ type Arrival struct {
 	Body         []byte
 	Source       string // if it says more than the name that was subscribed to
 	Answer       bool   // it came to the return queue
+	FromGateway  bool   // so the fields of an answer from MQ are its own, not its request's
 	ParseAddress func(string) (jms.Address, error)
 }
 
@@ -80,10 +81,10 @@ func (a Arrival) meant() []headers.Header {
 	kept := make([]headers.Header, 0, len(a.Headers))
 	for _, h := range a.Headers {
 		switch f := field(h.Name); {
-		case f != nil && (a.Answer || copied && !travels(f)):
+		case f != nil && copied && (!travels(f) || a.Answer && !a.FromGateway):
 			continue
-		case a.Answer && (h.Name == "dedupe-id" || h.Name == "reply-to"):
-			continue
+		case a.Answer && slices.Contains([]string{"dedupe-id", "reply-to", "mq-msg-id", "mq-correl-id"}, h.Name):
+			continue // they are this link's, and the request's route has the requester's
 		case slices.Contains([]string{headers.Producer, "ack", "destination", "receipt", "receipt-id", "subscription", "transaction"}, h.Name):
 			h.Name = PropertyPrefix + h.Name // there is nobody to refuse
 		}

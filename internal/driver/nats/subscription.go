@@ -59,6 +59,7 @@ type subscription struct {
 	source driver.Source
 	sub    *nats.Subscription
 	held   []driver.Incoming
+	lost   int
 	lostAt time.Time
 }
 
@@ -67,9 +68,11 @@ func (s *subscription) Peek(ctx context.Context, wait time.Duration) (seen drive
 	if len(s.held) > 0 {
 		err = nil // these are nowhere else, and the failure will show again
 	}
+	if lost, _ := s.sub.Dropped(); lost > s.lost {
+		s.lost, s.lostAt = lost, time.Now()
+	}
 	if time.Since(s.lostAt) < lossShown {
-		lost, _ := s.sub.Dropped()
-		seen.Skipped = fmt.Errorf("%d messages have been lost, since core NATS does not wait for a reader that is behind; a stream does", lost)
+		seen.Skipped = fmt.Errorf("%d messages have been lost, since core NATS does not wait for a reader that is behind; a stream does", s.lost)
 	}
 	seen.Messages = s.held
 	return seen, err
@@ -92,8 +95,7 @@ func (s *subscription) fill(ctx context.Context, wait time.Duration) error {
 			return nil
 		}
 		switch {
-		case errors.Is(err, nats.ErrSlowConsumer):
-			s.lostAt = time.Now()
+		case errors.Is(err, nats.ErrSlowConsumer): // Peek counts the loss
 		case errors.Is(err, nats.ErrNoResponders): // the client's reading of a status, which is no message
 		case errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil:
 			return nil

@@ -70,7 +70,7 @@ func (f feed) Remove(ctx context.Context, n int) error {
 }
 
 func (f feed) incoming(m *frame.Frame) driver.Incoming {
-	a := envelope.Arrival{Body: m.Body, Answer: f.source.Returns, ParseAddress: f.address}
+	a := envelope.Arrival{Body: m.Body, Answer: f.source.Returns, FromGateway: f.isGateway(), ParseAddress: f.address}
 	if from, _ := f.address(m.Header.Get(frame.Destination)); from.Name != "" && !f.isGateway() {
 		from.Bus = ""
 		a.Source = from.String() // the subscription may have a wildcard
@@ -83,10 +83,11 @@ func (f feed) incoming(m *frame.Frame) driver.Incoming {
 	// Brokers name only persistence, and the first of two headers counts.
 	a.Headers = append(a.Headers, headers.Header{Name: "persistent", Value: "false"})
 
-	in := driver.Incoming{Decode: a.Decode, Answers: a.Correlation(), First: a.Get("redelivered") == "false"}
+	in := driver.Incoming{Decode: a.Decode, Answers: a.Correlation()}
 	if id := a.Get(frame.MessageId); id != "" {
 		// Another gateway passes on ids from MQ, which need not be unique.
 		in.Key = fmt.Sprintf("%s.%s.%.8x", id, a.Get("timestamp"), sha256.Sum256(m.Body))
+		in.First = a.Get("source") != "" && a.Get("redelivered") == "false"
 	}
 	if id, err := mqmd.ParseID(a.Get("mq-msg-id")); err == nil && !id.IsZero() && f.isGateway() {
 		in.Answers = id

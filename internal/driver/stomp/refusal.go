@@ -29,6 +29,8 @@ var phrases = []struct {
 	{starts: "frame too large", reason: mqmd.ReasonMsgTooBigForQMgr},
 
 	// ActiveMQ.
+	{starts: "temp-queue://", reason: mqmd.ReasonObjectNameError}, // all that it says of one that has gone
+	{starts: "temp-topic://", reason: mqmd.ReasonObjectNameError},
 	{holds: "deleted destination", reason: mqmd.ReasonObjectNameError},
 	{starts: "the maximum ", holds: " exceeded", reason: mqmd.ReasonMsgTooBigForQMgr},
 	{holds: "is not authorized", reason: mqmd.ReasonNotAuthorized},
