@@ -93,4 +93,7 @@ require (
 	pgregory.net/rapid v1.3.0 // indirect
 )
 
-tool github.com/mqgateway/mqgateway/cmd/gateway
+tool (
+	github.com/nats-io/nats-server/v2
+	github.com/mqgateway/mqgateway/cmd/gateway
+)
