@@ -32,7 +32,7 @@ var (
 
 // rig is a NATS server, and the settings of the nodes that join it.
 type rig struct {
-	*testing.T
+	testing.TB
 	server  string
 	engines int
 	pace    cluster.Pace
@@ -40,7 +40,7 @@ type rig struct {
 
 func newRig(t *testing.T) *rig {
 	t.Parallel()
-	return &rig{T: t, server: natstest.Start(t).Addr().String(), engines: 2, pace: cluster.DefaultPace}
+	return &rig{TB: t, server: natstest.Start(t).Addr().String(), engines: 2, pace: cluster.DefaultPace}
 }
 
 type node struct {
@@ -54,7 +54,7 @@ func (r *rig) tryJoin(name string) (*node, error) {
 		"first": {Options: transportmap.Options{MaxDepth: jms.Some(5000)}}, "second": {Engine: min(2, r.engines)}, "work": {Partitioned: true},
 	}})
 	r.check(err)
-	c := newCable(r.T, r.server)
+	c := newCable(r.TB, r.server)
 	log := zerolog.New(zerolog.NewTestWriter(r)).With().Timestamp().Str("node", name).Logger()
 	n, err := cluster.Join(r.ctx(), cluster.Config{
 		Store:    store.ClusterOptions{Access: store.Access{URL: c.listener.Addr().String(), Replicas: 1}, Log: log},
@@ -158,7 +158,7 @@ type cable struct {
 	pulled   bool
 }
 
-func newCable(t *testing.T, server string) *cable {
+func newCable(t testing.TB, server string) *cable {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)

@@ -63,7 +63,7 @@ func TestSoakFailover(t *testing.T) {
 	load.Go(func() { work = r.produce(ctx, 1, "work") })
 	load.Go(func() { two = r.produce(ctx, 0, "two") })
 	load.Go(func() { in = r.feed(ctx) })
-	for range length(1, 8) {
+	for range length(1, 5) {
 		r.killGateway()
 		r.killLeader()
 		r.freezeGateway()

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/mqgateway/mqgateway/internal/store"
+	"github.com/mqgateway/mqgateway/internal/store/natstest"
 	"github.com/mqgateway/mqgateway/internal/store/storetest"
 )
 
@@ -27,6 +28,10 @@ func TestContract(t *testing.T) {
 	} {
 		t.Run(name+"/memory", func(t *testing.T) { test(t, new(storetest.Memory)) })
 		t.Run(name+"/embedded", func(t *testing.T) { test(t, embed(t, t.TempDir(), 0)) })
+		t.Run(name+"/cluster", func(t *testing.T) {
+			t.Parallel()
+			test(t, arranged(t, natstest.Start(t), 1).Log(1, leased))
+		})
 	}
 }
 
