@@ -90,6 +90,8 @@ func (c *linkChecker) checkRoute() {
 	}
 	if c.Driver == rest && !c.has("queue_manager") {
 		c.fail("queue_manager", "the rest driver needs a queue_manager")
+	} else if c.Driver == rest && strings.HasPrefix(c.QueueManager, "*") {
+		c.fail("queue_manager", "the rest driver needs the name of one queue manager, not a group")
 	}
 	const longestChannel = 20
 	if len(c.Channel) > longestChannel {

@@ -112,6 +112,7 @@ func TestLinkMistakes(t *testing.T) {
 		"{driver: nats, address: 'h:4222'}":                               "4:28: the nats driver takes a URL",
 		"{driver: rest, address: 'https://h'}":                            "3:3: the rest driver needs a queue_manager",
 		"{driver: rest, address: 'http://h', queue_manager: Q, tls: {}}":  "4:28: an http:// address would not use the link's tls",
+		"{driver: rest, address: 'http://h', queue_manager: '*G'}":        "4:55: the rest driver needs the name of one queue manager",
 		"{driver: mqi}":                                                   "3:3: the mqi driver needs an address, a ccdt, or bindings",
 		"{driver: mqi, address: h}":                                       "3:3: the mqi driver needs a channel",
 		"{driver: mqi, address: h, channel: A-B}":                         "4:39: channel: MQ name",

@@ -45,6 +45,10 @@ func newPut(m *jms.Message, now time.Time) (*Message, error) {
 	if err := cmp.Or(checkFields(m), checkOrigin(m.Origin)); err != nil {
 		return nil, err
 	}
+	body, err := textOf(m, now)
+	if err != nil {
+		return nil, err
+	}
 	// The descriptor is the one that the other drivers would put.
 	bare := *m
 	if bare.Origin == nil {
@@ -54,7 +58,7 @@ func newPut(m *jms.Message, now time.Time) (*Message, error) {
 	if err != nil {
 		return nil, fmt.Errorf("this message: %w", err)
 	}
-	put := &Message{Priority: d.Priority, Persistent: d.Persistence == mqmd.Persistent, ReplyToQ: d.ReplyToQ, Body: m.Body}
+	put := &Message{Priority: d.Priority, Persistent: d.Persistence == mqmd.Persistent, ReplyToQ: d.ReplyToQ, Body: body}
 	if d.ReplyToQ != "" {
 		put.ReplyToQMgr = d.ReplyToQMgr
 	}
@@ -71,6 +75,26 @@ func newPut(m *jms.Message, now time.Time) (*Message, error) {
 		put.CorrelationID = m.ID.String()
 	}
 	return put, nil
+}
+
+// textOf returns m's body in UTF-8, if the other drivers would put it as text.
+func textOf(m *jms.Message, now time.Time) ([]byte, error) {
+	if kind := m.BodyKind(); kind == jms.KindBytes || m.MQ.Body.Or(jms.BodyAuto) != jms.BodyAuto {
+		// A content type or a setting may make text of it, perhaps from another character set.
+		d, data, err := m.AppendMQ(nil, now)
+		if err == nil {
+			m, err = jms.FromMQ(mqmd.Message{Descriptor: d, Data: data}, jms.Link{Now: now})
+		}
+		if err != nil {
+			return nil, fmt.Errorf("this message: %w", err)
+		}
+	}
+	if kind := m.BodyKind(); kind != jms.KindText && kind != jms.KindNone {
+		return nil, fmt.Errorf("a body of kind %s, only text", kind)
+	} else if !utf8.Valid(m.Body) {
+		return nil, errors.New("text that is not UTF-8")
+	}
+	return m.Body, nil
 }
 
 // addFolders adds what needs an RFH2.
@@ -104,17 +128,8 @@ func checkFields(m *jms.Message) error {
 			return fmt.Errorf("a request for the %s report", mqmd.ReportKind(kind))
 		}
 	}
-	mq, kind := &m.MQ, m.BodyKind()
-	if mode := mq.Body.Or(jms.BodyAuto); mode == jms.BodyBytes {
-		kind = jms.KindBytes
-	} else if mode == jms.BodyText {
-		kind = jms.KindText
-	}
+	mq := &m.MQ
 	switch {
-	case kind != jms.KindText && kind != jms.KindNone:
-		return fmt.Errorf("a body of kind %s, only text", kind)
-	case !utf8.Valid(m.Body):
-		return errors.New("text that is not UTF-8")
 	case m.Feedback != mqmd.FeedbackNone:
 		return errors.New("a report")
 	case m.ReplyTo.Topic && !mq.ReplyToQ.IsSet():

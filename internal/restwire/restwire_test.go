@@ -69,6 +69,16 @@ func TestPutHeaders(t *testing.T) {
 	}
 }
 
+func TestPutConvertsTextFromItsCharset(t *testing.T) {
+	m := message(t, "\xc3\xa9", "content-type=text/plain;charset=iso-8859-1") // as UTF-8 it would be one letter
+	for _, mode := range []jms.BodyMode{jms.BodyAuto, jms.BodyText} {
+		m.MQ.Body = jms.Some(mode)
+		if put, err := restwire.Put(m, noon); err != nil || string(put.Body) != "Ã©" {
+			t.Errorf("mode %d: got %+v, %v", mode, put, err)
+		}
+	}
+}
+
 func TestPutRefusesWhatItCannotCarry(t *testing.T) {
 	for want, m := range map[string]*jms.Message{
 		"cod report":                   message(t, "x", "report-cod=plain"),
