@@ -5,9 +5,11 @@ import (
 	"os"
 	"testing"
 
+	"github.com/mqgateway/mqgateway/bridge"
 	"github.com/mqgateway/mqgateway/internal/conformance"
 	"github.com/mqgateway/mqgateway/internal/driver"
 	"github.com/mqgateway/mqgateway/testcontainers"
+	"github.com/mqgateway/mqgateway/transportmap"
 )
 
 func TestConformance(t *testing.T) {
@@ -21,4 +23,10 @@ func TestConformance(t *testing.T) {
 	target := conformance.Real(t, e, mq.User, func(script string) error { return mq.MQSC(context.Background(), script) })
 	target.DeadLetterQueue = "DEV.DEAD.LETTER.QUEUE"
 	conformance.Run(t, target)
+	t.Run("over REST", func(t *testing.T) {
+		conformance.Gateway(t, target, bridge.Link{
+			Driver: transportmap.DriverREST, Addresses: []string{mq.RESTURL}, QueueManager: mq.QueueManager,
+			User: mq.User, Password: mq.Password, TLS: &bridge.TLS{InsecureSkipVerify: true},
+		}, conformance.BeyondREST...)
+	})
 }
