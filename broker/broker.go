@@ -46,6 +46,9 @@ type Config struct {
 	Table   *transportmap.Table // the destinations
 	Limits  Limits
 	Log     zerolog.Logger // the zero Logger is silent
+
+	// EncryptionKey, if set, encrypts DataDir. It must be random, and the same for the folder's whole life.
+	EncryptionKey string
 }
 
 // Limits bounds what a broker holds. A zero field takes its default.
@@ -71,7 +74,7 @@ func Open(ctx context.Context, c Config) (*Broker, error) {
 	if c.Cluster != nil {
 		return join(ctx, c, settings)
 	}
-	s, err := store.OpenEmbedded(ctx, store.EmbeddedOptions{Dir: c.DataDir, MaxBytes: c.Limits.Disk, Log: c.Log})
+	s, err := store.OpenEmbedded(ctx, store.EmbeddedOptions{Dir: c.DataDir, MaxBytes: c.Limits.Disk, Key: c.EncryptionKey, Log: c.Log})
 	if err != nil {
 		return nil, err
 	}

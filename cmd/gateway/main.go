@@ -33,6 +33,7 @@ func rootCommand() *cobra.Command {
 	root.AddCommand(migrateCommand())
 	root.AddCommand(traceCommand())
 	root.AddCommand(initCommand(), checkCommand())
+	root.AddCommand(hashPasswordCommand(), newTokenCommand())
 	root.AddCommand(decodeCommand())
 	root.AddCommand(explainCommand())
 	return root

@@ -10,7 +10,7 @@ import (
 
 // clientFlags adds the flags that say where the running gateway is.
 func clientFlags(cmd *cobra.Command) *app.Client {
-	var c app.Client
+	c := app.Client{Credentials: credentialFlags(cmd)}
 	f := cmd.PersistentFlags()
 	f.StringVar(&c.URL, "url", os.Getenv("GATEWAY_URL"), "the gateway's HTTP `address` (default $GATEWAY_URL, or "+app.DefaultURL+")")
 	f.StringVarP(&c.Config, "config", "c", "", "take the address from this configuration `file`")

@@ -25,6 +25,8 @@ const DefaultURL = "http://127.0.0.1:8080"
 type Client struct {
 	URL    string // wins over Config
 	Config string // a file whose listen.http names the gateway
+
+	Credentials *Credentials
 }
 
 // callTimeout bounds a call that does not wait for messages.
@@ -32,12 +34,14 @@ const callTimeout = time.Minute
 
 func (c Client) base() (string, error) {
 	switch {
+	case strings.Contains(c.URL, "@"):
+		return "", ExitUsage.Errorf("--url cannot hold credentials; give --user, and the password in $%s", PasswordVariable)
 	case strings.Contains(c.URL, "://"):
 		return strings.TrimSuffix(c.URL, "/"), nil
 	case c.URL != "":
-		return "http://" + c.URL, nil
+		return c.Credentials.scheme() + c.URL, nil
 	case c.Config == "":
-		return DefaultURL, nil
+		return c.Credentials.scheme() + strings.TrimPrefix(DefaultURL, "http://"), nil
 	}
 	loaded, err := config.Load(c.Config)
 	if err != nil {
@@ -49,6 +53,9 @@ func (c Client) base() (string, error) {
 	}
 	if net.ParseIP(host).IsUnspecified() {
 		host = "localhost"
+	}
+	if loaded.Listen.TLS != nil {
+		return "https://" + net.JoinHostPort(host, port), nil
 	}
 	return "http://" + net.JoinHostPort(host, port), nil
 }
@@ -91,7 +98,11 @@ func (c Client) open(ctx context.Context, method, path string, body []byte) (io.
 	if err != nil {
 		return nil, ExitUsage.Wrap(err)
 	}
-	response, err := http.DefaultClient.Do(request)
+	client, err := c.Credentials.sign(request)
+	if err != nil {
+		return nil, ExitUsage.Wrap(err)
+	}
+	response, err := client.Do(request)
 	switch {
 	case err != nil && connected.Load():
 		return nil, unanswered(method, errors.Unwrap(err))

@@ -46,7 +46,7 @@ func Migrate(ctx context.Context, out, logTo io.Writer, path string) error {
 		return err
 	}
 	defer cluster.Close()
-	copied, err := cluster.Migrate(ctx, c.DataDir)
+	copied, err := cluster.Migrate(ctx, c.DataDir, c.EncryptionKey.Reveal())
 	if err != nil {
 		return err
 	}

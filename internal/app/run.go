@@ -106,7 +106,7 @@ func openBroker(ctx context.Context, c *config.Config, log zerolog.Logger) (*bro
 		return nil, err
 	}
 	return broker.Open(ctx, broker.Config{
-		DataDir: c.DataDir, Cluster: cluster, Table: c.Table, Log: log,
+		DataDir: c.DataDir, EncryptionKey: c.EncryptionKey.Reveal(), Cluster: cluster, Table: c.Table, Log: log,
 		Limits: broker.Limits{Memory: c.Limits.Memory, Disk: c.Limits.Disk, DedupeWindow: c.Limits.DedupeWindow},
 	})
 }

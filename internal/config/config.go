@@ -30,8 +30,9 @@ type Config struct {
 	Links   map[string]Link // by the name of the foreign bus
 	Table   *transportmap.Table
 
-	Policy   auth.Policy
-	ReplyKey Secret // empty unless a file is named
+	Policy        auth.Policy
+	ReplyKey      Secret // empty unless a file is named
+	EncryptionKey Secret // likewise
 
 	Warnings []transportmap.Problem
 	Files    []string // all that were read, sorted
@@ -154,6 +155,7 @@ func NeedsRestart(running, next *Config) []string {
 		{"listen.http", running.Listen.HTTP == next.Listen.HTTP},
 		{"listen.tls", (running.Listen.TLS == nil) == (next.Listen.TLS == nil)},
 		{"listen.host_names", slices.Equal(running.Listen.HostNames, next.Listen.HostNames)},
+		{"encryption_key_file", running.EncryptionKey == next.EncryptionKey},
 		{"reply_key_file", running.ReplyKey == next.ReplyKey},
 		{"log.format", running.Log.Format == next.Log.Format},
 		{"limits.memory", running.Limits.Memory == next.Limits.Memory},

@@ -13,11 +13,12 @@ import (
 // file is what is written in a configuration file and its files of transport maps.
 type file struct {
 	Config
-	settings     transportmap.Settings
-	buses        map[string]bus
-	mapFiles     []string
-	store        *store
-	replyKeyFile string
+	settings          transportmap.Settings
+	buses             map[string]bus
+	mapFiles          []string
+	store             *store
+	replyKeyFile      string
+	encryptionKeyFile string
 }
 
 var mapsKey = shape.Field("transport_maps", shape.List(transportMapShape), func(f *file) *[]transportmap.Map { return &f.settings.Maps },
@@ -32,6 +33,8 @@ var fileShape = shape.Object[file]{
 	Keys: []shape.Key[file]{
 		shape.Field("data_dir", filePath, func(f *file) *string { return &f.DataDir },
 			"The folder where messages are stored.").Default("./data"),
+		shape.Field("encryption_key_file", filePath, func(f *file) *string { return &f.encryptionKeyFile },
+			"A random key that encrypts `data_dir`. It is set when the folder is new, and cannot change."),
 		shape.Field("listen", listenShape, func(f *file) *Listen { return &f.Listen },
 			"Where applications connect.").Implied(),
 		shape.Field("users", shape.Named(userShape), func(f *file) *map[string]auth.User { return &f.Policy.Users },

@@ -46,6 +46,13 @@ func (l *loader) finishSecurity(f *file) {
 	l.checkExposure(f)
 	l.checkUsers(f)
 	f.ReplyKey = l.readKey(transportmap.Path{"reply_key_file"}, f.replyKeyFile)
+	f.EncryptionKey = l.readKey(transportmap.Path{"encryption_key_file"}, f.encryptionKeyFile)
+	if f.store != nil && f.encryptionKeyFile != "" {
+		l.warn(transportmap.Path{"encryption_key_file"}, "this key is for data_dir alone; messages in the store are encrypted only if its NATS servers have a key")
+	}
+	if f.store != nil && len(f.Policy.Users) > 0 && f.replyKeyFile == "" {
+		l.warn(transportmap.Path{"users"}, "without a reply_key_file that the nodes share, a responder can answer a request only at the node that delivered it")
+	}
 }
 
 func (l *loader) checkExposure(f *file) {

@@ -14,6 +14,7 @@ import (
 type EmbeddedOptions struct {
 	Dir      string // made if it is missing
 	MaxBytes int64  // what [Log.Room] counts down from; 0 leaves it to the disk
+	Key      string // encrypts the folder; empty for none
 	Log      zerolog.Logger
 }
 
@@ -21,6 +22,7 @@ type EmbeddedOptions struct {
 // nothing. It is itself the [Opener] of the first.
 type Embedded struct {
 	folder *folder
+	key    string
 	log    zerolog.Logger
 
 	mu     sync.Mutex
@@ -53,11 +55,11 @@ func openEmbedded(o EmbeddedOptions) (*Embedded, error) {
 	if err != nil {
 		return nil, err
 	}
-	folder, err := openFolder(dir, o.MaxBytes, o.Log)
+	folder, err := openFolder(dir, o.MaxBytes, o.Key, o.Log)
 	if err != nil {
 		return nil, fmt.Errorf("open %s: %w", dir, markNoSpace(err))
 	}
-	return &Embedded{folder: folder, log: o.Log}, nil
+	return &Embedded{folder: folder, key: o.Key, log: o.Log}, nil
 }
 
 // Logs returns every log in the folder, after adding to them if there are fewer than atLeast.
@@ -139,7 +141,7 @@ func (e *Embedded) ensureServer() (err error) {
 	if err := e.folder.dropIndexes(); err != nil {
 		return err
 	}
-	e.server, err = startServer(e.folder.dir, e.log)
+	e.server, err = startServer(e.folder.dir, e.key, e.log)
 	return err
 }
 

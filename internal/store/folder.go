@@ -29,7 +29,7 @@ type folder struct {
 	logs []*folderLog
 }
 
-func openFolder(dir string, maxBytes int64, log zerolog.Logger) (*folder, error) {
+func openFolder(dir string, maxBytes int64, key string, log zerolog.Logger) (*folder, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
@@ -41,6 +41,9 @@ func openFolder(dir string, maxBytes int64, log zerolog.Logger) (*folder, error)
 		return nil, err
 	} else if !locked {
 		return nil, fmt.Errorf("%w: stop that one, or give this one another data_dir", ErrLocked)
+	}
+	if err := f.checkKey(key); err != nil {
+		return nil, errors.Join(err, f.close())
 	}
 	if err := f.loadLogs(1); err != nil {
 		return nil, errors.Join(err, f.close())

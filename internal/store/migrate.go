@@ -51,11 +51,11 @@ type Copied struct {
 
 // Migrate copies a folder's logs to a bus that has never been used, and leaves the folder unusable.
 // If it is interrupted it can be run again, and at no time can both be used.
-func (c *Cluster) Migrate(ctx context.Context, dir string) (copied Copied, err error) {
+func (c *Cluster) Migrate(ctx context.Context, dir, key string) (copied Copied, err error) {
 	if !exists(filepath.Join(dir, tipName)) {
 		return copied, fmt.Errorf("%s holds no messages to migrate", dir)
 	}
-	e, err := openEmbedded(EmbeddedOptions{Dir: dir, Log: c.options.Log})
+	e, err := openEmbedded(EmbeddedOptions{Dir: dir, Key: key, Log: c.options.Log})
 	if err != nil {
 		return copied, err
 	}

@@ -27,13 +27,15 @@ type natsServer struct {
 	fail     context.CancelCauseFunc
 }
 
-func startServer(dir string, log zerolog.Logger) (*natsServer, error) {
+func startServer(dir, key string, log zerolog.Logger) (*natsServer, error) {
 	srv, err := server.NewServer(&server.Options{
 		ServerName:         "mqgateway",
 		DontListen:         true,
 		NoSigs:             true,
 		JetStream:          true,
 		StoreDir:           dir,
+		JetStreamKey:       key,
+		JetStreamCipher:    server.AES,
 		SyncAlways:         true,
 		JetStreamMaxMemory: 1,                 // unused; 0 would make the server choose
 		JetStreamMaxStore:  math.MaxInt64 / 2, // at its own limit the server refuses even removals
