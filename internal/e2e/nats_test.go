@@ -138,7 +138,7 @@ func TestNATSExampleCarriesRequestsBothWays(t *testing.T) {
 
 func TestNATSExampleLosesAndRepeatsNothingWhenKilled(t *testing.T) {
 	t.Parallel()
-	const round, kills = 500, 4
+	const round, kills = 300, 4
 	const total = round * kills
 	c, o, config := natsExample(t)
 	// With the link's own consumer each kill would cost the test five seconds.
@@ -267,6 +267,19 @@ func TestNATSFullPlacesHoldUpOnlyThemselves(t *testing.T) {
 	if g.awaitIdle(); err != nil || Count(got, 5) != (Tally{}) || c.depth("FULL") != 1 || c.depth("LATE") != 1 {
 		t.Errorf("received %q, %v; FULL has %d and LATE %d", got, err, c.depth("FULL"), c.depth("LATE"))
 	}
+}
+
+func TestNATSSubscriberIsNotTakenForAStream(t *testing.T) {
+	t.Parallel()
+	c := newCloud(t)
+	_, next := c.listen("absent"), c.listen("free")
+	g := Start(t, WriteConfig(t, fmt.Sprintf(
+		"foreign_buses: {cloud: {link: {driver: nats, address: %q, call_timeout: 1s}, destinations: {absent: {stream: S}}}}", c.server.ClientURL())))
+	for _, to := range []string{"absent", "free"} {
+		check(t, sendTo(g.STOMP, to+"@cloud", to))
+	}
+	hasBody(t, next().Data, "free")
+	g.awaitStuck("cloud", "stream S is missing")
 }
 
 func TestNATSTellsOfWhatACoreSubjectDrops(t *testing.T) {

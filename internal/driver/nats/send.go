@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
@@ -52,11 +53,26 @@ func (p *peer) store(ctx context.Context, m *nats.Msg, o driver.Outgoing) error 
 		m.Header.Set(replyTo, m.Reply)
 		m.Reply = ""
 	}
-	_, err := p.js.PublishMsg(ctx, m, jetstream.WithMsgID(o.Key), jetstream.WithExpectStream(o.Stream), jetstream.WithRetryAttempts(0))
+	patience, cancel := context.WithTimeout(ctx, streamPatience(ctx))
+	defer cancel()
+	_, err := p.js.PublishMsg(patience, m, jetstream.WithMsgID(o.Key), jetstream.WithExpectStream(o.Stream), jetstream.WithRetryAttempts(0))
+	if errors.Is(err, context.DeadlineExceeded) && p.conn.FlushWithContext(ctx) == nil {
+		err = jetstream.ErrNoStreamResponse // a server says so itself only if nobody at all subscribes
+	}
 	if errors.Is(err, jetstream.ErrNoStreamResponse) {
 		return fmt.Errorf("stream %s is missing or unavailable, or does not take the subject: %w", o.Stream, err)
 	}
 	return err
+}
+
+// streamPatience is how long a stream may keep the link's other destinations waiting. It leaves time
+// to find out whether the server is silent too.
+func streamPatience(ctx context.Context) time.Duration {
+	const longest = 5 * time.Second
+	if deadline, ok := ctx.Deadline(); ok {
+		return min(longest, time.Until(deadline)/2)
+	}
+	return longest
 }
 
 func encode(o driver.Outgoing) (*nats.Msg, error) {
