@@ -31,7 +31,7 @@ func rootCommand() *cobra.Command {
 	root.AddCommand(sendCommand(), receiveCommand(), browseCommand(), moveCommand(), purgeCommand())
 	root.AddCommand(simCommand())
 	root.AddCommand(migrateCommand())
-	root.AddCommand(traceCommand())
+	root.AddCommand(traceCommand(), versionCommand())
 	root.AddCommand(initCommand(), checkCommand())
 	root.AddCommand(hashPasswordCommand(), newTokenCommand())
 	root.AddCommand(decodeCommand())
