@@ -215,6 +215,17 @@ linters:
             - github.com/mqgateway/mqgateway/internal/explain
             - github.com/mqgateway/mqgateway/internal/msgfile
             - github.com/mqgateway/mqgateway/transportmap
+        metrics:
+          list-mode: lax
+          files: ["**/internal/metrics/**", "!$test"]
+          deny: *module
+          allow:
+            - github.com/mqgateway/mqgateway/bridge
+            - github.com/mqgateway/mqgateway/jms
+            - github.com/mqgateway/mqgateway/internal/bus
+            - github.com/mqgateway/mqgateway/internal/dispatch
+            - github.com/mqgateway/mqgateway/internal/engine
+            - github.com/mqgateway/mqgateway/internal/version
         commands:
           list-mode: lax
           files: ["**/cmd/gateway/**", "!$test"]

@@ -34,3 +34,17 @@ fetch_ibmmq() {
 	fetch_npm ibmmq $ibm_version
 	fetch_npm node-gyp-build 4.8.4 # which loads its prebuilt addon
 }
+
+# fetch_promtool puts promtool on the PATH. It unpacks Debian's package, since installing that
+# would start a server.
+fetch_promtool() {
+	command -v promtool >/dev/null && return
+	if [ ! -x "$cache/promtool/promtool" ]; then
+		unpacked=$(mktemp -d)
+		(cd "$unpacked" && { apt-get download -qq prometheus || { apt-get update -qq && apt-get download -qq prometheus; }; } &&
+			dpkg-deb -x prometheus_*.deb .)
+		install -D "$unpacked/usr/bin/promtool" "$cache/promtool/promtool"
+		rm -r "$unpacked"
+	fi
+	PATH=$cache/promtool:$PATH
+}

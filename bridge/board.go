@@ -1,6 +1,7 @@
 package bridge
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"slices"
@@ -29,6 +30,7 @@ type board struct {
 	mu                    sync.Mutex
 	started               bool
 	address, queueManager string
+	lastReason            mqmd.Reason
 	obstacles             map[place]Obstacle // those of a stopped link are the last that it had
 	announced             map[notice]bool
 	up                    bool // as the log has it
@@ -72,6 +74,7 @@ func (b *board) post(at place, t trouble) {
 		Flow: at.flow, Destination: at.destination, State: t.state,
 		Reason: driver.ReasonOf(t.err), Error: t.err.Error(), Since: time.Now(),
 	}
+	b.lastReason = cmp.Or(o.Reason, b.lastReason)
 	if m, ok := errors.AsType[messageError](t.err); ok {
 		o.MessageID = m.id.String()
 	}
@@ -147,7 +150,7 @@ func (b *board) state() State {
 func (b *board) describe(s *LinkStatus) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	s.State, s.Address, s.QueueManager = StateStopped, b.address, b.queueManager
+	s.State, s.Address, s.QueueManager, s.LastReason = StateStopped, b.address, b.queueManager, b.lastReason
 	if !b.started {
 		return
 	}

@@ -50,6 +50,8 @@ type LinkStatus struct {
 
 	Stuck   []Obstacle `json:"stuck,omitempty"`    // gravest first
 	InDoubt []Batch    `json:"in_doubt,omitempty"` // not those that a working flow is committing
+	// LastReason is the reason code of the newest obstacle that had one, even if that has gone.
+	LastReason mqmd.Reason `json:"last_reason,omitempty"`
 
 	Waiting    int   `json:"waiting"` // messages held here for the bus
 	Sent       int64 `json:"sent"`

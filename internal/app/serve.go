@@ -109,6 +109,7 @@ func (g *gateway) routes(frames *stomp.Server) *httpapi.Server {
 	console.Register(pages)
 	api.Handle("GET /{$}", httpapi.NeedNothing, pages)
 	api.Handle("GET "+console.Path, httpapi.NeedNothing, pages)
+	g.monitor(api)
 	api.Handle("GET /readyz", httpapi.NeedNothing, http.HandlerFunc(g.readyz))
 	api.Handle("GET /stomp", httpapi.NeedNothing, frames) // CONNECT carries the credentials
 	return api

@@ -35,6 +35,7 @@ func (s *Server) sending(c *call) (sending, error) {
 	if err != nil {
 		return out, err
 	}
+	carryTrace(c.Header, out.messages)
 	written := out.to
 	for _, m := range out.messages {
 		if out.to, err = c.who.Admit(auth.Sending{To: written, Message: m, Producer: out.producer}); err != nil {

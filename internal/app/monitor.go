@@ -1,0 +1,30 @@
+package app
+
+import (
+	"fmt"
+	"net/http"
+
+	"github.com/mqgateway/mqgateway/internal/bus"
+	"github.com/mqgateway/mqgateway/internal/httpapi"
+	"github.com/mqgateway/mqgateway/internal/metrics"
+)
+
+// monitor adds the routes that monitoring systems call.
+func (g *gateway) monitor(api *httpapi.Server) {
+	api.Handle("GET /healthz", httpapi.NeedNothing, http.HandlerFunc(g.healthz))
+	api.Handle("GET /metrics", httpapi.NeedMonitor, metrics.Handler(metrics.Gateway{
+		Bus: (*bus.Bus)(g.broker), Links: g.bridge.Status,
+		ConfigRefused: func() bool { return g.ConfigStatus().Error != "" },
+	}))
+}
+
+// healthz fails only for what the process cannot get over. A restart would not help a link that
+// is down or a disk that is full, and would lose the nonpersistent messages.
+func (g *gateway) healthz(w http.ResponseWriter, _ *http.Request) {
+	select {
+	case <-g.broker.Done():
+		http.Error(w, "stopped: the log says why", http.StatusServiceUnavailable)
+	default:
+		fmt.Fprintln(w, "ok")
+	}
+}
