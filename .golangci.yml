@@ -197,6 +197,18 @@ linters:
             - github.com/mqgateway/mqgateway/internal/dispatch
             - github.com/mqgateway/mqgateway/internal/driver
             - github.com/mqgateway/mqgateway/internal/engine
+        archive:
+          list-mode: lax
+          files: ["**/internal/archive/**", "!$test"]
+          deny: *module
+          allow:
+            - github.com/mqgateway/mqgateway/broker
+            - github.com/mqgateway/mqgateway/transportmap
+            - github.com/mqgateway/mqgateway/jms
+            - github.com/mqgateway/mqgateway/mqmd
+            - github.com/mqgateway/mqgateway/internal/bus
+            - github.com/mqgateway/mqgateway/internal/dispatch
+            - github.com/mqgateway/mqgateway/internal/msgfile
         protocols:
           list-mode: lax
           files: ["**/internal/stomp/**", "**/internal/httpapi/**", "!$test"]
@@ -212,6 +224,8 @@ linters:
             - github.com/mqgateway/mqgateway/rfh2
             - github.com/mqgateway/mqgateway/internal/headers
             - github.com/mqgateway/mqgateway/internal/stomp/frame
+            - github.com/mqgateway/mqgateway/internal/archive
+            - github.com/mqgateway/mqgateway/internal/msgfile
             - github.com/mqgateway/mqgateway/internal/explain
             - github.com/mqgateway/mqgateway/internal/msgfile
             - github.com/mqgateway/mqgateway/transportmap

@@ -29,6 +29,7 @@ func rootCommand() *cobra.Command {
 	}
 	root.AddCommand(demoCommand(), runCommand(), statusCommand(), linkCommand())
 	root.AddCommand(sendCommand(), receiveCommand(), browseCommand(), moveCommand(), purgeCommand())
+	root.AddCommand(exportCommand(), importCommand(), backupCommand(), restoreCommand(), salvageCommand())
 	root.AddCommand(simCommand())
 	root.AddCommand(migrateCommand())
 	root.AddCommand(traceCommand(), versionCommand())

@@ -106,6 +106,10 @@ func keep(t *transportmap.Table, m *jms.Message, on, from jms.Address, reason st
 	if err != nil {
 		dest, _ = t.Lookup(systemExceptions) // it always exists
 	}
+	return keepOn(dest, m, from, reason)
+}
+
+func keepOn(dest transportmap.Destination, m *jms.Message, from jms.Address, reason string) *parcel {
 	kept := m.Clone()
 	if kept.OriginalDestination.IsZero() || reason == "" {
 		kept.OriginalDestination = from

@@ -56,8 +56,7 @@ func (tx *Tx) prepare(name string, note []byte) Commit {
 	tx.commit()
 
 	e.state.prepared[name] = p
-	data := e.state.appendLogged(e.state.appendLogged(appendBytes(nil, note), p.puts), p.removes)
-	e.set(Key(preparedPrefix+name), value{data: data, durability: Synced})
+	e.set(Key(preparedPrefix+name), value{data: e.state.encodePrepared(p), durability: Synced})
 	return Commit{e.filling}
 }
 
@@ -67,6 +66,10 @@ func (s *state) detain(n number) {
 		en.ticket = 0
 		s.move(n, en, held)
 	}
+}
+
+func (s *state) encodePrepared(p *prepared) []byte {
+	return s.appendLogged(s.appendLogged(appendBytes(nil, p.note), p.puts), p.removes)
 }
 
 // appendLogged leaves out volatile messages, whose numbers may be given to others after a restart.

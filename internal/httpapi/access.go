@@ -41,6 +41,7 @@ var lesserNeeds = map[string]Need{
 	"GET " + destinations + "{name}/messages":  needBrowseHere,
 	"POST " + destinations + "{name}/move":     needAdminHere,
 	"POST " + destinations + "{name}/purge":    needAdminHere,
+	"GET " + destinations + "{name}/export":    needAdminHere,
 	"GET " + destinations + "{name}/inspect":   needAdminHere,
 	"POST /v1/leases/{lease}/ack":              needLease,
 	"POST /v1/leases/{lease}/nack":             needLease,

@@ -34,6 +34,8 @@ type answer struct {
 	status int
 	body   any    // written as JSON, unless nil
 	unsent func() // if set, called when the client cannot have got the whole answer
+
+	stream func(ctx context.Context, write func([]byte) error) error // if set, the whole answer is its text
 }
 
 func (c *call) destination() (jms.Address, error) { return destinationOf(c.Request) }
@@ -56,6 +58,8 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request, who *auth.Princip
 	a, err := s.run(r, who, body, h)
 	if err != nil {
 		s.fail(w, r, err)
+	} else if a.stream != nil {
+		s.stream(w, r, a)
 	} else if err := s.write(w, a); err != nil && a.unsent != nil {
 		a.unsent()
 	}

@@ -26,6 +26,8 @@ type Refusal struct {
 func (s *Server) operatorRoutes() {
 	s.route(http.MethodPost, destinations+"{name}/move", s.move)
 	s.route(http.MethodPost, destinations+"{name}/purge", s.purge)
+	s.route(http.MethodGet, destinations+"{name}/export", s.export)
+	s.route(http.MethodPost, destinations+"{name}/import", s.importDump)
 }
 
 func (s *Server) move(c *call) (answer, error) {

@@ -3,6 +3,7 @@ package msgfile
 import (
 	"bufio"
 	"bytes"
+	"encoding/base64"
 	"encoding/hex"
 	"errors"
 	"fmt"
@@ -25,6 +26,8 @@ type dumpReader struct {
 	descriptor *mqmd.Descriptor // nil before the first message
 	data       []byte
 	hasData    bool
+	note       []byte
+	nextNote   []byte // that of the message which has yet to start
 }
 
 // readDump reads messages of up to limit bytes each.
@@ -35,6 +38,15 @@ func readDump(r io.Reader, limit int, yield func(Message) bool) error {
 	for lines.Scan() {
 		number++
 		line := lines.Bytes()
+		if text, ok := bytes.CutPrefix(line, []byte(notePrefix)); ok {
+			// What is not base64 is somebody's own comment.
+			if note, err := base64.StdEncoding.AppendDecode(d.nextNote, text); err == nil {
+				d.nextNote = note
+			}
+		}
+		if len(d.nextNote) > 4*limit {
+			return fmt.Errorf("line %d: the note is %w of %d bytes", number, mqmd.ErrLimit, 4*limit)
+		}
 		if len(bytes.TrimSpace(line)) == 0 || line[0] == '*' {
 			continue
 		}
@@ -51,6 +63,8 @@ func readDump(r io.Reader, limit int, yield func(Message) bool) error {
 	switch {
 	case lines.Err() != nil:
 		return fmt.Errorf("line %d: %w", number+1, lines.Err())
+	case d.nextNote != nil:
+		return fmt.Errorf("line %d: the file ends between a note and its message", number)
 	case d.hasData:
 		yield(d.take())
 	case d.descriptor != nil:
@@ -60,9 +74,13 @@ func readDump(r io.Reader, limit int, yield func(Message) bool) error {
 }
 
 func (d *dumpReader) take() Message {
-	m := Message{Kind: KindDump, Descriptor: d.descriptor, Content: d.descriptor.Content(), Data: d.data}
-	*d = dumpReader{}
+	m := Message{Kind: KindDump, Descriptor: d.descriptor, Content: d.descriptor.Content(), Data: d.data, Note: d.note}
+	*d = dumpReader{nextNote: d.nextNote}
 	return m
+}
+
+func (d *dumpReader) begin() {
+	d.descriptor, d.note, d.nextNote = newDumpDescriptor(), d.nextNote, nil
 }
 
 func (d *dumpReader) read(kind byte, rest []byte) (err error) {
@@ -71,11 +89,11 @@ func (d *dumpReader) read(kind byte, rest []byte) (err error) {
 		if d.descriptor != nil {
 			return errNoData
 		}
-		d.descriptor = newDumpDescriptor()
+		d.begin()
 		return nil
 	case 'A':
 		if d.descriptor == nil {
-			d.descriptor = newDumpDescriptor()
+			d.begin()
 		}
 		code, value, _ := bytes.Cut(rest, []byte(" "))
 		if err := setAttribute(d.descriptor, string(code), bytes.TrimRight(value, " ")); err != nil {

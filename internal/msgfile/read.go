@@ -1,4 +1,5 @@
-// Package msgfile reads MQ messages that were saved to files, and describes them in IBM's terms.
+// Package msgfile reads MQ messages that were saved to files, saves them as dmpmqmsg does, and
+// describes them in IBM's terms.
 package msgfile
 
 import (
@@ -29,6 +30,7 @@ type Message struct {
 	Content    mqmd.Content
 	Data       []byte
 	Properties []Property // those that rfhutil saved apart from the data
+	Note       []byte     // what [AppendDump] saved in comments
 }
 
 // Read yields the messages in a file, whose kind it tells from the first bytes. It stops after an error.

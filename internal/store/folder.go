@@ -53,12 +53,7 @@ func openFolder(dir string, maxBytes int64, key string, log zerolog.Logger) (*fo
 
 // loadLogs loads every log that has left a trace, and makes more until there are atLeast.
 func (f *folder) loadLogs(atLeast int) error {
-	for n := maxLogs; n > atLeast; n-- {
-		if l := f.logNumber(n); exists(l.tipPath) || exists(l.streamDir()) {
-			atLeast = n
-		}
-	}
-	for len(f.logs) < atLeast {
+	for atLeast = max(atLeast, f.countLogs()); len(f.logs) < atLeast; {
 		l := f.logNumber(len(f.logs) + 1)
 		if err := l.loadTip(); err != nil {
 			return err
@@ -66,6 +61,16 @@ func (f *folder) loadLogs(atLeast int) error {
 		f.logs = append(f.logs, l)
 	}
 	return nil
+}
+
+// countLogs returns the number of the last log that has left a trace.
+func (f *folder) countLogs() int {
+	for n := maxLogs; n > 0; n-- {
+		if l := f.logNumber(n); exists(l.tipPath) || exists(l.streamDir()) {
+			return n
+		}
+	}
+	return 0
 }
 
 func exists(path string) bool {

@@ -72,7 +72,7 @@ func (l *folderLog) synced(seq Seq, bytes int) error {
 func (l *folderLog) resized(bytes int64) { l.resize(l.stream, bytes) }
 
 func (l *folderLog) remedy(endOnly bool) string {
-	remedy := fmt.Sprintf("restore %s from a backup, or move it aside to start empty", l.dir)
+	remedy := fmt.Sprintf("restore %s from a backup, copy what is left of it with gateway salvage, or move it aside to start empty", l.dir)
 	if endOnly {
 		remedy += fmt.Sprintf(", or replace the text of %s with the word %q to go on with what is left,"+
 			" which may lose or repeat the newest messages", l.tipPath, acceptWord)

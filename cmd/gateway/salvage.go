@@ -1,0 +1,47 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/mqgateway/mqgateway/internal/app"
+)
+
+func backupCommand() *cobra.Command {
+	return copyCommand(app.Backup, &cobra.Command{
+		Short: "Check a stopped gateway's data folder, and copy it",
+		Long: `Check every record of a data folder, and write what is live to a new one. The gateway must be stopped.
+A damaged folder is refused.`,
+		Example: "  gateway backup data --to /backups/monday",
+	})
+}
+
+func restoreCommand() *cobra.Command {
+	return copyCommand(app.Restore, &cobra.Command{
+		Short: "Make a data folder from a backup",
+		Long: `Make a new data folder from a backup, which is left as it is. Any of its messages may have been delivered since,
+so local ones are marked as redelivered, and those for a foreign bus are set aside on SYSTEM.EXCEPTION.`,
+		Example: "  gateway restore /backups/monday --to data",
+	})
+}
+
+func salvageCommand() *cobra.Command {
+	return copyCommand(app.Salvage, &cobra.Command{
+		Short: "Copy what can be read of a damaged data folder",
+		Long: `Write all that can be read of a data folder to a new one, and say what is lost. The damaged folder is never
+changed. Messages from before a loss may have been delivered already, and are treated as by restore.
+If anything is lost, the exit status is 4.`,
+		Example: "  gateway salvage data.damaged --to data",
+	})
+}
+
+func copyCommand(c app.Copy, cmd *cobra.Command) *cobra.Command {
+	cmd.Use, cmd.Args = string(c)+" FOLDER --to NEW-FOLDER", cobra.ExactArgs(1)
+	cmd.ValidArgsFunction = cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs)
+	to := cmd.Flags().String("to", "", "the `folder` to make")
+	asJSON := cmd.Flags().Bool("json", false, "print JSON")
+	cobra.CheckErr(cmd.MarkFlagRequired("to"))
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		return c.Run(cmd.Context(), outputOf(cmd, *asJSON), args[0], *to)
+	}
+	return cmd
+}

@@ -1,0 +1,70 @@
+package e2e
+
+import (
+	"bytes"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// contentsOf returns every file under dir.
+func contentsOf(t *testing.T, dir string) map[string]string {
+	files := map[string]string{}
+	check(t, filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		content, err := os.ReadFile(path)
+		files[path] = string(content)
+		return err
+	}))
+	return files
+}
+
+// garble flips a bit in the one place where a data folder holds some text.
+func garble(t *testing.T, dir, text string) {
+	for path, content := range contentsOf(t, dir) {
+		if at := strings.Index(content, text); at >= 0 {
+			garbled := []byte(content)
+			garbled[at] ^= 1
+			check(t, os.WriteFile(path, garbled, 0o600))
+			return
+		}
+	}
+	t.Fatalf("%s does not hold %q", dir, text)
+}
+
+func TestSalvageKeepsAllButTheDamagedRecordAndChangesNothing(t *testing.T) {
+	t.Parallel()
+	config := WriteConfig(t, "data_dir: data\nengines: 2\nqueues: {a: {}, b: {engine: 2}}")
+	data, damaged := filepath.Join(filepath.Dir(config), "data"), filepath.Join(filepath.Dir(config), "damaged")
+	large := bytes.Repeat(everyByte(), 6000) // a record in three pieces
+	g := Start(t, config)
+	g.must("send", "a", "--body", "untouched", "-H", "dedupe-id=once")
+	g.must("send", "b", "--body", "consumed")
+	g.must("send", "b", "--body", "doomed")
+	g.must("send", "b", "--body-file", fileOf(t, large))
+	g.must("receive", "b")
+	g.Stop()
+	check(t, os.Rename(data, damaged))
+	garble(t, damaged, "doomed")
+	before := contentsOf(t, damaged)
+
+	contains(t, exits(t, 1, "backup", damaged, "--to", data), "is damaged", "gateway salvage")
+	contains(t, exits(t, 1, "salvage", damaged, "--to", filepath.Join(damaged, "new")), "inside")
+	contains(t, exits(t, 1, "salvage", t.TempDir(), "--to", data), "not a gateway's data folder")
+	contains(t, exits(t, 4, "salvage", damaged, "--to", data, "--json"), `"gaps":[{"engine":2,"first":3,"last":3}]`)
+	contains(t, exits(t, 1, "salvage", damaged, "--to", data), "exists")
+	if !maps.Equal(before, contentsOf(t, damaged)) {
+		t.Error("the damaged folder has changed")
+	}
+
+	g = Start(t, config)
+	g.must("send", "a", "--body", "a repeat", "-H", "dedupe-id=once")
+	if a, b := g.must("receive", "a", "-n", "0"), g.must("receive", "b", "-n", "0"); a != "untouched\n" || b != string(large)+"\n" {
+		t.Errorf("a held %q, and b %d bytes that start %.20q", a, len(b), b)
+	}
+}

@@ -1,0 +1,231 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/gofrs/flock"
+)
+
+// Remains is what can be read of a data folder. It reads the block files itself and writes nothing,
+// since JetStream would cut each block short at its first fault.
+type Remains struct {
+	Logs []*RemainingLog
+	lock *flock.Flock // nil if the folder has no lock file
+}
+
+// A RemainingLog is the sound frames of one log.
+type RemainingLog struct {
+	Gaps   []Gap
+	floor  Seq
+	frames []located
+}
+
+// A Gap is a run of frames that are needed and cannot be read.
+type Gap struct {
+	First Seq `json:"first"`
+	Last  Seq `json:"last,omitempty"` // 0 if nobody knows where the log ended
+}
+
+func (g Gap) String() string {
+	if g.Last == 0 {
+		return fmt.Sprintf("any records after %d are missing", g.First-1)
+	}
+	return missing(g.First, g.Last)
+}
+
+// located is a frame and where it is. Only a claim keeps its data.
+type located struct {
+	frame
+	file   string
+	offset int
+}
+
+// OpenRemains reads a folder that no gateway is using, and keeps gateways out until Close.
+func OpenRemains(ctx context.Context, dir string) (*Remains, error) {
+	if err := refuseMigrated(dir); err != nil {
+		return nil, err
+	}
+	r := new(Remains)
+	if path := filepath.Join(dir, lockName); exists(path) {
+		r.lock = flock.New(path)
+		if locked, err := r.lock.TryLock(); err != nil {
+			return nil, err
+		} else if !locked {
+			return nil, fmt.Errorf("%w: stop the gateway first", ErrLocked)
+		}
+	}
+	if err := r.read(ctx, &folder{space: &space{dir: dir}}); err != nil {
+		return nil, errors.Join(err, r.Close())
+	}
+	return r, nil
+}
+
+func (r *Remains) read(ctx context.Context, f *folder) error {
+	for n := range f.countLogs() {
+		l, err := readRemains(ctx, f.logNumber(n+1))
+		if err != nil {
+			return err
+		}
+		r.Logs = append(r.Logs, l)
+	}
+	if len(r.Logs) == 0 {
+		return fmt.Errorf("%s is not a gateway's data folder", f.dir)
+	}
+	return nil
+}
+
+// Close unlocks the folder.
+func (r *Remains) Close() error {
+	if r.lock == nil {
+		return nil
+	}
+	return r.lock.Unlock()
+}
+
+func readRemains(ctx context.Context, at *folderLog) (*RemainingLog, error) {
+	dir := filepath.Join(at.streamDir(), "msgs")
+	files, err := os.ReadDir(dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	l := new(RemainingLog)
+	for _, file := range files {
+		switch name := file.Name(); {
+		case strings.HasSuffix(name, ".key"):
+			return nil, fmt.Errorf("%s is encrypted, and only a gateway with its key can read it: copy the folder whole", at.dir)
+		case strings.HasSuffix(name, ".blk"):
+			if err := cmp.Or(ctx.Err(), l.search(filepath.Join(dir, name))); err != nil {
+				return nil, err
+			}
+		}
+	}
+	l.order()
+	l.findGaps()
+
+	var end Seq
+	if len(l.frames) > 0 {
+		end = l.frames[len(l.frames)-1].seq
+	}
+	switch tip, waived, err := readTip(at.tipPath); {
+	case errors.Is(err, fs.ErrPermission):
+		return nil, err
+	case err != nil || waived:
+		l.Gaps = append(l.Gaps, Gap{First: end + 1})
+	case tip > end:
+		l.Gaps = append(l.Gaps, Gap{end + 1, tip})
+	}
+	return l, nil
+}
+
+// readBlock returns as much as a failing disk gives. What it does not shows as a gap.
+func readBlock(path string) ([]byte, error) {
+	block, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrPermission) {
+		return nil, err
+	}
+	return block, nil
+}
+
+// search finds a block's frames by their checksums, and so needs nothing of JetStream's format.
+func (l *RemainingLog) search(path string) error {
+	block, err := readBlock(path)
+	var last Seq
+	for at, end := 0, 0; at < len(block); at++ {
+		f, err := frameAt(block[at:])
+		if errors.Is(err, ErrNewerFormat) {
+			return err
+		}
+		// A damaged frame may hold a message that is itself a piece of some log. Ours come in order.
+		follows := last == 0 || f.seq > last && f.seq-last <= 1+Seq((at-end)/headerSize)
+		if err != nil || !follows && (f.kind != kindClaim || f.follows() != last) {
+			continue
+		}
+		last, end = f.seq, at+headerSize+len(f.data)
+		if f.data = nil; f.kind == kindClaim {
+			f.data = slices.Clone(block[at+headerSize : end])
+		}
+		l.frames = append(l.frames, located{f, path, at})
+		at = end - 1
+	}
+	return err
+}
+
+// frameAt decodes the frame, if any, with which b starts.
+func frameAt(b []byte) (frame, error) {
+	if len(b) < headerSize || b[4] == 0 || frameKind(b[5]) != kindClaim && frameKind(b[5]) != kindPiece {
+		return frame{}, errNoFrame
+	}
+	index, size := int64(binary.BigEndian.Uint32(b[22:])), int64(binary.BigEndian.Uint32(b[26:]))
+	length := min(pieceSize, size-index*pieceSize)
+	if length < 0 || length > int64(len(b)-headerSize) {
+		return frame{}, errNoFrame
+	}
+	return decodeFrame(b[:headerSize+length])
+}
+
+// order keeps the frames that a replay would need, once each.
+func (l *RemainingLog) order() {
+	slices.SortStableFunc(l.frames, func(a, b located) int { return cmp.Compare(a.seq, b.seq) })
+	kept := l.frames[:0]
+	for _, f := range slices.CompactFunc(l.frames, func(a, b located) bool { return a.seq == b.seq }) {
+		for f.kind == kindClaim && len(kept) > 0 && kept[len(kept)-1].seq > f.follows() {
+			kept = kept[:len(kept)-1] // the claim's writer gave it up as lost
+		}
+		kept, l.floor = append(kept, f), f.floor
+	}
+	l.frames = slices.DeleteFunc(kept, func(f located) bool { return f.seq < l.floor })
+}
+
+func (l *RemainingLog) findGaps() {
+	next := l.floor
+	for _, f := range l.frames {
+		before := f.seq - 1
+		if f.kind == kindClaim {
+			before = f.follows()
+		}
+		if before >= next {
+			l.Gaps = append(l.Gaps, Gap{next, before})
+		}
+		next = f.seq + 1
+	}
+}
+
+// Replay is like [Log.Replay], but passes over records that are not whole.
+func (l *RemainingLog) Replay(ctx context.Context, apply func(Seq, []byte) error) (err error) {
+	var file string
+	var block, joined []byte
+	var record Seq
+	for _, at := range l.frames {
+		if at.kind == kindClaim || at.record() < l.floor {
+			continue
+		}
+		if at.file != file {
+			file = at.file
+			if block, err = readBlock(file); cmp.Or(err, ctx.Err()) != nil {
+				return cmp.Or(err, ctx.Err())
+			}
+		}
+		f, err := frameAt(block[min(at.offset, len(block)):])
+		if err != nil || f.seq != at.seq {
+			return fmt.Errorf("%s reads differently each time: copy the folder to a sound disk first", file)
+		}
+		if f.index == 0 {
+			record, joined = f.seq, joined[:0]
+		}
+		if joined = append(joined, f.data...); f.record() == record && len(joined) == f.size {
+			if err := apply(record, joined); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
