@@ -64,6 +64,7 @@ func (g *gateway) serve(ctx context.Context, l listeners) error {
 		ConnectTimeout: limits.ConnectTimeout, Transactions: limits.Transactions,
 	}})
 	api := g.routes(frames)
+	g.log.Debug().Strs("routes", api.Routes()).Msg("serving HTTP")
 	web := &http.Server{
 		Handler:           api,
 		ReadHeaderTimeout: limits.ConnectTimeout,

@@ -25,6 +25,9 @@ func HashPassword(password string) (PasswordHash, error) {
 	if password == "" || len(password) > maxPassword {
 		return "", fmt.Errorf("a password has 1 to %d bytes, not %d", maxPassword, len(password))
 	}
+	if strings.TrimSpace(password) != password {
+		return "", errors.New("a password cannot start or end with a space, which STOMP would drop")
+	}
 	hash, err := bcrypt.GenerateFromPassword([]byte(password), bcrypt.DefaultCost)
 	return PasswordHash(hash), err
 }

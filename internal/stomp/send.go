@@ -26,7 +26,7 @@ func (s *session) send(f frame.Frame) error {
 	own := slices.DeleteFunc(slices.Clone(f.Headers), belongsToProtocol)
 	m, err := headers.Parse(own, f.Body, headers.Options{ParseAddress: s.parseAddress})
 	if err != nil {
-		return err
+		return unreadable{err}
 	}
 	profile := cmp.Or(f.Get(headers.Producer), s.producer)
 	if to, err = s.who.Admit(auth.Sending{To: to, Message: m, Producer: profile, Owns: s.owns}); err != nil {

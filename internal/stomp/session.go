@@ -256,11 +256,25 @@ func (s *session) farewell(e ending) {
 		}
 		_ = s.out.send(errorFrame(e))
 	}
-	if errors.Is(e.cause, frame.ErrMalformed) {
-		e.cause = frame.ErrMalformed // the rest quotes the input, which may be a passcode or part of a body
-	}
-	s.log.WithLevel(level).AnErr("reason", e.cause).Msg("STOMP connection closed")
+	s.log.WithLevel(level).AnErr("reason", loggable(e.cause)).Msg("STOMP connection closed")
 }
+
+// loggable keeps only the kind of an error that may quote a passcode or a part of a body. The
+// client is told all of it.
+func loggable(err error) error {
+	if _, ok := errors.AsType[unreadable](err); ok {
+		return errors.New("a message's headers or body cannot be read")
+	}
+	for _, kind := range [...]error{frame.ErrMalformed, broker.ErrRefused} {
+		if errors.Is(err, kind) {
+			return kind
+		}
+	}
+	return err
+}
+
+// unreadable marks the error of a frame that makes no message.
+type unreadable struct{ error }
 
 func errorFrame(e ending) frame.Frame {
 	f := e.receipt.frame(frame.Error)

@@ -41,6 +41,9 @@ var commands = [...]Command{
 	Connect, Stomp, Connected, Disconnect, Error,
 }
 
+// Commands returns every command.
+func Commands() [len(commands)]Command { return commands }
+
 // escapes reports whether the headers of such a frame are escaped. Those of the frames that agree
 // on a version never are.
 func (c Command) escapes(v Version) bool {

@@ -1,0 +1,152 @@
+package auth
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/mqgateway/mqgateway/jms"
+	"github.com/mqgateway/mqgateway/transportmap"
+)
+
+func TestPatterns(t *testing.T) {
+	for pattern, addresses := range map[string]string{ // ! marks those that it must not match
+		"*":             "a A@hq A@QM2@hq topic:a/b@hq",
+		"orders":        "orders !orders.eu !Orders !orders@hq",
+		"orders.*":      "orders. orders.eu.north !orders !orders.eu@hq",
+		"a*b*a":         "aba axbxa abba !a !ab !aa",
+		"a*a":           "aa !a",
+		"*@hq":          "A@hq !A !A@hq2 !A@QM2@hq !topic:a@hq",
+		"A@*":           "A@hq !A",
+		"*@*@hq":        "A@QM2@hq A@hq",
+		"topic:fx/*@hq": "topic:fx/eur/usd@hq !fx/eur@hq",
+	} {
+		p, err := ParsePattern(pattern)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for text := range strings.FieldsSeq(addresses) {
+			text, other := strings.CutPrefix(text, "!")
+			if a, err := jms.ParseAddress(text); err != nil || p.matches(a) == other {
+				t.Errorf("%s against %s: want %t (%v)", pattern, text, !other, err)
+			}
+		}
+	}
+}
+
+func guardOf(t testing.TB, hash PasswordHash) *Guard {
+	table, err := transportmap.Compile(transportmap.Settings{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	users := map[string]User{"ann": {Password: hash, Rights: Rights{Receive: []Pattern{everything}}}}
+	return NewGuard(Config{Policy: Policy{Users: users}, Table: func() *transportmap.Table { return table }, ReplyKey: []byte("key")})
+}
+
+var ann = Credentials{User: "ann", Secret: "right", Client: "192.0.2.1:1"}
+
+func TestARightPasswordIsCheckedOnceForEachHost(t *testing.T) {
+	g := guardOf(t, "hash")
+	var checks atomic.Int32
+	g.passwords.matches = func(PasswordHash, string) bool { return checks.Add(1) > 0 }
+	var clients sync.WaitGroup
+	for i := range 50 {
+		clients.Go(func() {
+			if _, err := g.Authenticate(t.Context(), Credentials{User: "ann", Secret: "right", Client: fmt.Sprintf("192.0.2.%d:%d", i%2, i)}); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	if clients.Wait(); checks.Load() != 2 {
+		t.Errorf("%d checks", checks.Load())
+	}
+}
+
+func TestGuessesKeepToTheWorkersAndHoldUpNobodyWhoIsKnown(t *testing.T) {
+	g := guardOf(t, "hash")
+	g.passwords.workers = make(turnstile, 1)
+	guessing, release := make(chan struct{}, 100), make(chan struct{})
+	g.passwords.matches = func(_ PasswordHash, password string) bool {
+		if password != ann.Secret {
+			guessing <- struct{}{}
+			<-release
+		}
+		return password == ann.Secret
+	}
+	if _, err := g.Authenticate(t.Context(), ann); err != nil {
+		t.Fatal(err)
+	}
+	ctx, giveUp := context.WithCancel(t.Context())
+	outcomes := make(chan error)
+	for i := range cap(guessing) {
+		go func() {
+			_, err := g.Authenticate(ctx, Credentials{User: fmt.Sprint("user", i), Secret: "guess", Client: fmt.Sprintf("192.0.2.%d:1", i)})
+			outcomes <- err
+		}()
+	}
+	<-guessing
+	if _, err := g.Authenticate(t.Context(), ann); err != nil {
+		t.Error(err)
+	}
+	giveUp()
+	for range cap(guessing) - 1 {
+		if err := <-outcomes; !errors.Is(err, ErrBusy) {
+			t.Errorf("a guess in line got %v", err)
+		}
+	}
+	close(release)
+	if err := <-outcomes; !errors.Is(err, ErrUnauthenticated) || len(guessing) > 0 {
+		t.Errorf("got %v, with %d more checks at once", err, len(guessing))
+	}
+}
+
+func TestAPasswordIsNotCutShort(t *testing.T) {
+	longest := strings.Repeat("x", maxPassword)
+	hash, err := HashPassword(longest)
+	if err != nil || !hash.matches(longest) || hash.matches(longest+"y") {
+		t.Errorf("only the password itself must match: %v", err)
+	}
+	for _, unusable := range []string{"", longest + "y", "x "} {
+		if _, err := HashPassword(unusable); err == nil {
+			t.Errorf("%q was hashed", unusable)
+		}
+	}
+}
+
+func TestAGrantSurvivesNoChangeAndRunsOut(t *testing.T) {
+	g := guardOf(t, "hash")
+	p := g.roster.Load().passwords[login{"ann", "hash"}]
+	granted := p.Deliver(&jms.Message{ReplyTo: jms.Address{Name: "replies", Route: "AHZpYQ"}}, jms.Address{Name: "orders"}).ReplyTo
+	if err := p.MaySendTo(granted); err != nil {
+		t.Fatal(err)
+	}
+	for i := range len(granted.Route) - 1 { // the last letter has bits to spare
+		flipped, cut := granted, granted
+		route := []byte(granted.Route)
+		route[i] ^= 1
+		flipped.Route, cut.Route = string(route), granted.Route[:i]
+		if p.MaySendTo(flipped) == nil || p.MaySendTo(cut) == nil {
+			t.Errorf("%s or %s passes for %s", flipped, cut, granted)
+		}
+	}
+	g.now = func() time.Time { return time.Now().Add(grantLife + time.Minute) }
+	if err := p.MaySendTo(granted); !errors.Is(err, ErrForbidden) {
+		t.Errorf("a day later: %v", err)
+	}
+}
+
+func BenchmarkARememberedPassword(b *testing.B) {
+	hash, _ := HashPassword(ann.Secret)
+	g := guardOf(b, hash)
+	_, _ = g.Authenticate(b.Context(), ann)
+	for b.Loop() {
+		if _, err := g.Authenticate(b.Context(), ann); err != nil {
+			b.Fatal(err)
+		}
+	}
+}
