@@ -71,6 +71,19 @@ func (t *Table) Aliases() []string {
 	})
 }
 
+// ExceptionQueues returns, sorted, the queues on which messages can be set aside.
+func (t *Table) ExceptionQueues() []string {
+	targets := slices.Collect(maps.Values(t.locals))
+	for _, b := range t.buses {
+		targets = slices.AppendSeq(append(targets, b.defaults), maps.Values(b.destinations))
+	}
+	names := map[string]bool{ExceptionQueue: true}
+	for _, target := range targets {
+		names[target.ExceptionDestination.Name] = true
+	}
+	return sortedKeys(names)
+}
+
 // InboundRules returns the rules of a bus, source by source, each source's in the order tried.
 func (t *Table) InboundRules(bus string) []InboundRule {
 	b := t.buses[bus]

@@ -75,7 +75,8 @@ func Demo(ctx context.Context, out, log io.Writer, exit bool) error {
 
 const demoHints = `
 The gateway is up: STOMP on %[1]s, HTTP on %[2]s. The simulator is on %[3]s.
-Its configuration is %[4]s, and changes to it take effect at once. Try:
+Its configuration is %[4]s, and changes to it take effect at once.
+The console is at http://%[2]s/console/. Try:
 
   curl 'http://%[2]s/v1/destinations/orders/request' -d 'two lamps'
   curl 'http://%[2]s/v1/status'

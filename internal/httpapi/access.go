@@ -48,6 +48,7 @@ var lesserNeeds = map[string]Need{
 	"POST /v1/leases/{lease}/renew":            needLease,
 	"POST /v1/settlements":                     needLease,
 	"GET /v1/status":                           NeedMonitor,
+	"GET /v1/topology":                         NeedMonitor,
 	"GET /v1/openapi.json":                     needAnyRight,
 }
 

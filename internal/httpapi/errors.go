@@ -108,7 +108,11 @@ func (s *Server) fail(w http.ResponseWriter, r *http.Request, err error) {
 	c := codeOf(err)
 	switch statuses[c] {
 	case http.StatusUnauthorized:
-		w.Header().Set("WWW-Authenticate", `Basic realm="MQ Gateway", charset="UTF-8"`)
+		challenge := `Basic realm="MQ Gateway", charset="UTF-8"`
+		if r.Header.Get("X-Requested-With") != "" { // a page with its own form, over which a browser would lay its prompt
+			challenge = `Bearer realm="MQ Gateway"`
+		}
+		w.Header().Set("WWW-Authenticate", challenge)
 	case http.StatusServiceUnavailable:
 		w.Header().Set("Retry-After", "1")
 	case http.StatusInternalServerError:

@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"encoding/hex"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -30,21 +31,20 @@ type inspection struct {
 
 func (s *Server) inspect(c *call) (answer, error) {
 	from, err := c.destination()
-	text, _ := c.query.text("id")
+	asked := query{rest: slices.Clone(c.query.rest)}
+	id, _ := asked.text("id")
+	choice := c.query.choice()
 	if err := cmp.Or(err, c.endBodiless()); err != nil {
 		return answer{}, err
 	}
-	id, err := mqmd.ParseID(text)
-	if err != nil || !strings.HasPrefix(text, "ID:") {
-		return answer{}, invalid.errorf("parameter id: %.60q is not ID: and 48 hex digits", text)
+	if id == "" {
+		return answer{}, invalid.errorf("parameter id is missing")
 	}
-	for m, err := range s.broker.Browse(c.ctx, from) {
+	for m, err := range s.broker.Browse(c.ctx, from, choice...) {
 		if err != nil {
 			return answer{}, err
 		}
-		if m.ID == id {
-			return answer{status: http.StatusOK, body: inspectionOf(m, false)}, nil
-		}
+		return answer{status: http.StatusOK, body: inspectionOf(m, asked.flag("outbound"))}, nil
 	}
 	return answer{}, notFound.errorf("%s holds no message %s", from, id)
 }

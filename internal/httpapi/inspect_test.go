@@ -26,6 +26,8 @@ func TestInspectShowsOneMessageAndLeavesIt(t *testing.T) {
 	g.mentions(g.get(orders+"/inspect?id="+id), `"body":"lamp"`, `"from_mq":false`, `"cut":false`,
 		`"Priority":7`, `"MsgType":"MQMT_DATAGRAM"`, "<region>EU</region>", `"hex":"`+hex.EncodeToString([]byte("RFH ")))
 	g.holds(orders, "lamp", "other")
+	id = g.ok(g.post(destinations+"Q@hq/messages", "waiting")).ID
+	g.mentions(g.get(destinations+"Q@hq/inspect?outbound&id="+id), `"text":"waiting"`)
 
 	g.fails(g.get(orders+"/inspect?id="+jms.NewID().String()), notFound, "holds no message")
 	g.fails(g.get(orders+"/inspect?id=7"), invalid, "parameter id")
@@ -73,5 +75,5 @@ func TestSettingsAndTopology(t *testing.T) {
 	g := start(t, Limits{})
 	g.mentions(g.get(destinations+"small/settings"), `"field":"max_depth","value":"2","layer":"destination","owner":"queue small"`)
 	g.fails(g.get(destinations+"nowhere/settings"), unknownDestination, "nowhere")
-	g.mentions(g.get("/v1/topology"), `{"name":"orders","exception_destination":"SYSTEM.EXCEPTION"}`, `"name":"hq","driver":"sim"`)
+	g.mentions(g.get("/v1/topology"), `{"name":"orders","exception":false}`, `{"name":"SYSTEM.EXCEPTION","exception":true}`, `"name":"hq","driver":"sim"`)
 }

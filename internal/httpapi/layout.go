@@ -2,6 +2,7 @@ package httpapi
 
 import (
 	"net/http"
+	"slices"
 
 	"github.com/mqgateway/mqgateway/internal/explain"
 	"github.com/mqgateway/mqgateway/jms"
@@ -27,8 +28,8 @@ type topology struct {
 }
 
 type topologyQueue struct {
-	Name                 string `json:"name"`
-	ExceptionDestination string `json:"exception_destination"`
+	Name      string `json:"name"`
+	Exception bool   `json:"exception"` // some destination sets messages aside here
 }
 
 type topologyAlias struct {
@@ -55,12 +56,12 @@ type topologyRule struct {
 func (l layout) topology(*call) (answer, error) {
 	t := l.table()
 	top := topology{Aliases: []topologyAlias{}, Buses: []topologyBus{}}
+	exceptions := t.ExceptionQueues()
 	for _, name := range t.Queues() {
-		d, _ := t.Lookup(jms.Address{Name: name}) // the table knows its own names
-		top.Queues = append(top.Queues, topologyQueue{name, d.ExceptionDestination.String()})
+		top.Queues = append(top.Queues, topologyQueue{name, slices.Contains(exceptions, name)})
 	}
 	for _, name := range t.Aliases() {
-		d, _ := t.Lookup(jms.Address{Name: name})
+		d, _ := t.Lookup(jms.Address{Name: name}) // the table knows its own names
 		top.Aliases = append(top.Aliases, topologyAlias{name, d.Address.String(), d.QueuePoint})
 	}
 	for _, name := range t.Buses() {

@@ -1,0 +1,52 @@
+// Calls the gateway's HTTP API.
+import { authorization } from "./session.js";
+
+export class ApiError extends Error {
+  // status is 0 if there was no answer.
+  constructor(status, message) {
+    super(message);
+    this.status = status;
+  }
+}
+
+const readTimeout = 15_000;
+const changeTimeout = 600_000; // a replay of a deep queue is one call
+
+// call leaves out the parameters that are undefined or empty. A list of pairs is sent as it is.
+async function call(method, path, parameters = {}, body) {
+  const pairs = Array.isArray(parameters) ? parameters : Object.entries(parameters).filter(([, value]) => value);
+  let response, text;
+  try {
+    response = await fetch(`../v1/${path}?${new URLSearchParams(pairs)}`, {
+      method,
+      body,
+      headers: { "X-Requested-With": "console", ...authorization() },
+      signal: AbortSignal.timeout(method === "GET" ? readTimeout : changeTimeout),
+    });
+    text = await response.text();
+  } catch {
+    throw new ApiError(0, "The gateway does not answer.");
+  }
+  const answer = response.headers.get("Content-Type") === "application/json" ? JSON.parse(text) : undefined;
+  if (!response.ok) throw new ApiError(response.status, answer?.error?.message ?? `The answer has status ${response.status}.`);
+  return answer;
+}
+
+const at = (name, verb) => `destinations/${encodeURIComponent(name)}/${verb}`;
+
+// A local name has no bus, so a queue that has one is what waits here for that destination.
+const from = (queue, parameters) => ({ ...parameters, outbound: queue.includes("@") });
+
+export const api = {
+  status: () => call("GET", "status"),
+  topology: () => call("GET", "topology"),
+  steer: (link, verb) => call("POST", `links/${encodeURIComponent(link)}/${verb}`),
+  settings: (name) => call("GET", at(name, "settings")),
+  // As bytes, for which fetch makes up no content type.
+  explain: (name, headers, body) => call("POST", at(name, "explain"), headers, new TextEncoder().encode(body)),
+  browse: (queue, parameters) => call("GET", at(queue, "messages"), from(queue, parameters)),
+  inspect: (queue, id) => call("GET", at(queue, "inspect"), from(queue, { id })),
+  replay: (queue, choice) => call("POST", at(queue, "move"), from(queue, choice)),
+  discard: (queue, choice) => call("POST", at(queue, "purge"), from(queue, choice)),
+  history: (id) => call("GET", `messages/${encodeURIComponent(id)}`),
+};

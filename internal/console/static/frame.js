@@ -1,0 +1,66 @@
+// Draws what surrounds every page: the navigation, the gateway's health, and the theme.
+import { here, to } from "./address.js";
+import { h, patch } from "./dom.js";
+import { number, sentence } from "./format.js";
+import { depthOf, exceptionQueues, isDenied, isException, live } from "./live.js";
+import { notice } from "./parts/basics.js";
+import { icon } from "./parts/icons.js";
+import { forget, signedInAs } from "./session.js";
+
+const titles = { topology: "Topology", queues: "Queues", failed: "Failed messages", find: "Find a message", explain: "Explain", settings: "Settings" };
+
+const root = document.documentElement;
+root.dataset.theme = localStorage.getItem("theme") ?? "";
+
+export function drawFrame() {
+  document.body.classList.toggle("signed-out", isDenied());
+  document.body.classList.toggle("stale", Boolean(live.error && live.status && !isDenied()));
+  patch(document.getElementById("nav"), navigation());
+  patch(document.getElementById("foot"), foot());
+  patch(document.getElementById("alerts"), !isDenied() && alerts());
+}
+
+function section() {
+  const { page, parameters } = here();
+  if (page === "message" && live.status && isException(parameters.queue)) return "failed";
+  return page === "message" || page === "queue" ? "queues" : page;
+}
+
+function navigation() {
+  const failed = live.status ? depthOf(exceptionQueues()) : 0;
+  return Object.entries(titles).map(([page, title]) =>
+    h("a", { href: to(page), "aria-current": page === section() && "page" },
+      icon(page), title, page === "failed" && failed > 0 && h("span.tally", {}, number(failed))));
+}
+
+function foot() {
+  const [tone, health] = live.error ? ["bad", "No answer"] : live.status.ready ? ["good", "Ready"] : ["bad", "Not ready"];
+  return [
+    h("p.health", {}, h(`span.dot.${tone}`), health),
+    h("button", { type: "button", onclick: switchTheme }, icon("theme"), isDark() ? "Light theme" : "Dark theme"),
+    signedInAs() && h("button", { type: "button", onclick: signOut, title: `Signed in with ${signedInAs()}` }, icon("leave"), "Sign out"),
+  ];
+}
+
+function alerts() {
+  if (live.error) return notice("bad", sentence(live.error.message), live.status && "What is shown may be out of date.");
+  const { ready, error, config } = live.status;
+  return [
+    !ready && notice("bad", "The gateway is not accepting messages", error),
+    config.error && notice("warn", "A newer configuration was refused, and the old one is in force", config.error),
+    config.needs_restart && notice("warn", "Some changes take effect only after a restart", config.needs_restart.join(", ")),
+  ];
+}
+
+const isDark = () => (root.dataset.theme ? root.dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches);
+
+function switchTheme() {
+  root.dataset.theme = isDark() ? "light" : "dark";
+  localStorage.setItem("theme", root.dataset.theme);
+  drawFrame();
+}
+
+function signOut() {
+  forget();
+  location.reload(); // which drops all that was seen
+}

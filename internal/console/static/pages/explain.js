@@ -1,0 +1,59 @@
+// Says what a send would become, and why, without sending anything.
+import { api } from "../api.js";
+import { fill, h } from "../dom.js";
+import { sentence } from "../format.js";
+import { destinations } from "../live.js";
+import { badge, card, empty, field, form, heading, input, loading, muted, notice, pairs } from "../parts/basics.js";
+import { chain, decisionTable, mapTable } from "../parts/decisions.js";
+import { descriptorCard, headerCards, hexBlock, textBlock } from "../parts/decoded.js";
+import { tabs } from "../parts/tabs.js";
+
+// What was last tried. It stays out of the address, since a body can be confidential.
+let draft = {};
+
+export function draw({ name = draft.name }) {
+  const result = h("div", { "aria-live": "polite" }, card(undefined, empty("Nothing is sent", "Describe a message to see which maps and settings decide its fields.")));
+  const submit = (values) => fill(result, loading(ask((draft = values)), explanation, "This send would be refused"));
+  const area = (name, placeholder) => {
+    const control = h("textarea.mono", { name, placeholder, rows: 5, spellcheck: "false" });
+    control.value = draft[name] ?? "";
+    return control;
+  };
+  return [
+    heading("Explain", "What a send would become, and the layer, file and line behind each value."),
+    h("div.split", {},
+      form("card", submit,
+        field("Destination", input({ name: "name", value: name, list: "destinations", required: true, autofocus: true, placeholder: "NAME or QUEUE@BUS" })),
+        h("datalist", { id: "destinations" }, Object.values(destinations()).flat().map((value) => h("option", { value }))),
+        field("Headers and properties", area("headers", "priority=7\nregion=EU"), "One name=value to a line."),
+        field("Body", area("body")),
+        h("button.button.primary", {}, "Explain")),
+      result),
+  ];
+}
+
+async function ask({ name, headers, body }) {
+  const list = headers.split("\n").filter((line) => line.trim()).map((line) => {
+    const at = line.indexOf("=");
+    if (at < 0) throw new Error(`Header “${line}” is not name=value.`);
+    return [line.slice(0, at).trim(), line.slice(at + 1)];
+  });
+  return api.explain(name.trim(), list, body);
+}
+
+function explanation({ names, maps, values, returns, dropped, put }) {
+  const outcome = { title: "Outcome", cell: (m) => (m.applied ? badge("applies", "good") : badge("skipped")) };
+  const decisions = [
+    card("Values", decisionTable(values), muted(chain(names))),
+    maps.length > 0 && card("Transport maps", mapTable(maps, outcome)),
+    returns.length > 0 && card("Where answers go", pairs(returns.map((r) => [r.kind, r.to, r.routed && "by way of the link"]))),
+  ];
+  return [
+    dropped.length > 0 && notice("warn", "Some of it would not arrive", dropped.map(sentence).join("\n")),
+    !put ? decisions : tabs({
+      Values: decisions,
+      MQMD: descriptorCard(put),
+      "Headers and body": [headerCards(put), card("Body", put.body.length === 0 ? empty("The body is empty") : put.body.text === null ? hexBlock(put.body.hex) : textBlock(put.body.text))],
+    }),
+  ];
+}

@@ -1,0 +1,54 @@
+// One message, as applications see it and as MQ does.
+import { go, to } from "../address.js";
+import { api } from "../api.js";
+import { h } from "../dom.js";
+import { size, time } from "../format.js";
+import { isException } from "../live.js";
+import { button, card, code, empty, heading, linkButton, loading, muted, notice, pairs, queueLink, trail } from "../parts/basics.js";
+import { descriptorCard, headerCards, hexBlock, hexOfBase64, textBlock } from "../parts/decoded.js";
+import { discard, replay } from "../parts/remedies.js";
+import { tabs } from "../parts/tabs.js";
+
+export function draw({ queue = "", id = "" }, signal) {
+  const remedies = h("span.actions");
+  const remedy = (action, message) => async () => (await action(queue, [message])) && !signal.aborted && go("failed", { name: queue });
+  const gone = () => card(undefined, empty("This message is no longer here", h("a", { href: to("find", { id }) }, "See what became of it")));
+  const show = (inspection) => {
+    const { message } = inspection;
+    if (isException(queue)) remedies.append(button("Discard", remedy(discard, message), "caution"), button("Replay", remedy(replay, message), "primary"));
+    return views(inspection);
+  };
+  return [
+    trail(h("a", { href: to("queues") }, "Queues"), queueLink(queue)),
+    heading("Message", code(id), linkButton("History", to("find", { id })), remedies),
+    loading(api.inspect(queue, id), show, "The message cannot be shown", gone),
+  ];
+}
+
+function views(inspection) {
+  const { message, mq, hex, cut, from_mq, mq_error } = inspection;
+  const { "exception-reason": reason, "original-destination": original } = message.headers;
+  const origin = from_mq ? "As it came from MQ" : "As it would be put to MQ";
+  const forMQ = (content) => (mq ? content() : notice("warn", "This message cannot be put to MQ", mq_error));
+  return [
+    reason && notice("bad", original ? `Set aside from ${original}` : "Set aside", reason),
+    cut && notice("info", "Only the start is shown", `The body has ${size(inspection.size)}. Use gateway export to get all of it.`),
+    tabs({
+      Message: overview(inspection),
+      MQMD: forMQ(() => descriptorCard(mq, origin)),
+      "RFH2 and other headers": forMQ(() => [headerCards(mq), mq.headers.length === 0 && card(undefined, empty("No headers", "The data is the body alone."))]),
+      Hex: card("Message data", hex ? hexBlock(hex) : empty("No data"), mq && muted(origin)),
+    }),
+  ];
+}
+
+function overview({ message, size: bytes }) {
+  const isTime = (name) => name === "timestamp" || name === "expires";
+  const headers = Object.entries(message.headers).map(([name, value]) => [name, value, isTime(name) && time(value)]);
+  const properties = Object.entries(message.properties).map(([name, value]) => [name, String(value)]);
+  const body = () => (message.body === undefined ? hexBlock(hexOfBase64(message.body_base64)) : textBlock(message.body));
+  return [
+    card("Body", bytes ? body() : empty("The body is empty"), muted(size(bytes))),
+    h("div.halves", {}, card("Headers", pairs(headers)), card("Properties", properties.length ? pairs(properties) : empty("No properties"))),
+  ];
+}

@@ -1,0 +1,30 @@
+// One queue: its charts and its messages.
+import { to } from "../address.js";
+import { h, patch } from "../dom.js";
+import { count, duration, number, size } from "../format.js";
+import { live, queueNamed, watch } from "../live.js";
+import { heading, linkButton, trail } from "../parts/basics.js";
+import { chart } from "../parts/chart.js";
+import { messageList } from "../parts/messages.js";
+import { badges } from "./queues.js";
+
+export function draw({ name = "", selector }, signal) {
+  const about = h("span.actions");
+  const charts = h("div.charts");
+  watch(() => {
+    const queue = queueNamed(name);
+    const samples = live.samples.get(name) ?? [];
+    patch(about, queue && [badges(queue), `${size(queue.bytes)} · ${count(queue.consumers, "consumer")}`]);
+    patch(charts, queue && [
+      chart("Depth", samples, { depth: "" }, number),
+      chart("Oldest message", samples, { age: "" }, duration),
+      chart("Messages a second", samples, { in: "in", out: "out" }, number),
+    ]);
+  }, signal);
+  return [
+    trail(h("a", { href: to("queues") }, "Queues")),
+    heading(name, about, linkButton("Settings", to("settings", { name }))),
+    charts,
+    messageList("queue", { name, selector }),
+  ];
+}

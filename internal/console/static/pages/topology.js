@@ -1,0 +1,38 @@
+// The first page: how the gateway is doing, and what it is connected to.
+import { to } from "../address.js";
+import { h, patch } from "../dom.js";
+import { number } from "../format.js";
+import { depthOf, exceptionQueues, isException, live, watch } from "../live.js";
+import { card, code, empty, heading } from "../parts/basics.js";
+import { linkCard, queueNode } from "../parts/link.js";
+
+export function draw(_, signal) {
+  const view = h("div.stack");
+  watch(() => patch(view, overview()), signal);
+  return [heading("Topology", "The links to foreign buses, and the routes that cross them."), view];
+}
+
+function overview() {
+  const { links, queues } = live.status;
+  const running = links.filter((link) => link.state === "running").length;
+  const failed = depthOf(exceptionQueues());
+  return [
+    h("div.tiles", {},
+      tile("Links running", `${running} of ${links.length}`, running < links.length && "warn"),
+      tile("On local queues", number(depthOf(queues.filter((q) => q.kind !== "outbound" && !isException(q.name)))), false, "queues"),
+      tile("Waiting for a link", number(depthOf(queues.filter((q) => q.kind === "outbound"))), false, "queues"),
+      tile("Failed", number(failed), failed > 0 && "bad", "failed")),
+    links.length ? links.map(linkCard) : card(undefined, empty("No links", "Add a bus under ", code("foreign_buses"), " in the configuration file.")),
+    card("Local queues", h("div.nodes", {}, queues.filter((q) => q.kind === "local").map(queueNode), localAliases())),
+  ];
+}
+
+function localAliases() {
+  return live.topology.aliases
+    .filter((alias) => !alias.target.includes("@"))
+    .map(({ name, target }) => h("a.node.unnamed", { href: to("settings", { name }) }, `${name} → ${target}`));
+}
+
+function tile(label, value, tone, page) {
+  return h(page ? "a.card.tile" : "div.card.tile", { href: page && to(page) }, h("span.label", {}, label), h("strong", { class: tone }, value));
+}
