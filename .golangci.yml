@@ -189,6 +189,7 @@ linters:
           files: ["**/bridge/**", "!$test"]
           deny: *module
           allow:
+            - github.com/mqgateway/mqgateway/internal/selector
             - github.com/mqgateway/mqgateway/internal/bus
             - github.com/mqgateway/mqgateway/broker
             - github.com/mqgateway/mqgateway/transportmap
