@@ -51,7 +51,7 @@ func TestEveryRouteRefusesMissingAndWrongCredentialsAndTooFewRights(t *testing.T
 	// What each user may call, with payments as the destination and root's lease as the lease.
 	allowed := map[string][]string{
 		"idle":      {},
-		"scraper":   {"GET /v1/openapi.json", "GET /v1/status", "GET /metrics"},
+		"scraper":   {"GET /v1/openapi.json", "GET /v1/status", "GET /v1/topology", "GET /metrics"},
 		"elsewhere": {"GET /v1/openapi.json"},
 		"sender":    {"GET /v1/openapi.json", sendTo("{name}"), "POST /v1/destinations/{name}/request"},
 		"receiver":  {"GET /v1/openapi.json", "GET /v1/destinations/{name}/messages", "POST /v1/destinations/{name}/receive"},
