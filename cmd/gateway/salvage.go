@@ -38,10 +38,11 @@ func copyCommand(c app.Copy, cmd *cobra.Command) *cobra.Command {
 	cmd.Use, cmd.Args = string(c)+" FOLDER --to NEW-FOLDER", cobra.ExactArgs(1)
 	cmd.ValidArgsFunction = cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs)
 	to := cmd.Flags().String("to", "", "the `folder` to make")
+	config := cmd.Flags().StringP("config", "c", "", "for an encrypted folder, the configuration `file` that names its key")
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
 	cobra.CheckErr(cmd.MarkFlagRequired("to"))
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		return c.Run(cmd.Context(), outputOf(cmd, *asJSON), args[0], *to)
+		return c.Run(cmd.Context(), outputOf(cmd, *asJSON), args[0], *to, *config)
 	}
 	return cmd
 }

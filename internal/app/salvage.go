@@ -53,13 +53,21 @@ type engineGap struct {
 
 func (g engineGap) String() string { return fmt.Sprintf("engine %d: %s", g.Engine, g.Gap) }
 
-// Run copies the folder from to the new folder to, which appears whole or not at all.
-func (c Copy) Run(ctx context.Context, o Output, from, to string) (err error) {
+// Run copies the folder from to the new folder to, which appears whole or not at all. The
+// configuration file, unless its path is empty, gives the key of both.
+func (c Copy) Run(ctx context.Context, o Output, from, to, configFile string) (err error) {
 	to = filepath.Clean(to)
 	if err := checkTarget(from, to); err != nil {
 		return err
 	}
 	job := copier{Copy: c, queues: map[string]*copiedQueue{}}
+	if configFile != "" {
+		loaded, err := load(configFile)
+		if err != nil {
+			return err
+		}
+		job.key = loaded.EncryptionKey.Reveal()
+	}
 	stop := o.progress(ctx, func(context.Context) string { return "Copied " + counted(job.copied.Load(), "message") })
 	err = job.run(ctx, from, to)
 	if stop(); err != nil {
@@ -72,7 +80,7 @@ func (c Copy) Run(ctx context.Context, o Output, from, to string) (err error) {
 	if err := report.print(o, to); err != nil || len(report.Gaps) == 0 {
 		return err
 	}
-	return ExitPartial.Errorf("Messages that were sent in the missing records are lost, and nothing tells which they were.")
+	return ExitPartial.Errorf("messages that were sent in the missing records are lost, and nothing tells which they were")
 }
 
 // checkTarget refuses a target that exists, or whose making would change the source.
@@ -98,13 +106,14 @@ func checkTarget(from, to string) error {
 
 type copier struct {
 	Copy
+	key    string
 	gaps   []engineGap
 	queues map[string]*copiedQueue
 	copied atomic.Int64
 }
 
 func (c *copier) run(ctx context.Context, from, to string) (err error) {
-	remains, err := store.OpenRemains(ctx, from)
+	remains, err := store.OpenRemains(ctx, from, c.key, filepath.Dir(to))
 	if err != nil {
 		return err
 	}
@@ -117,7 +126,7 @@ func (c *copier) run(ctx context.Context, from, to string) (err error) {
 	if len(c.gaps) > 0 && c.Copy != Salvage {
 		return fmt.Errorf("%s is damaged (%s); gateway salvage copies what is left", from, c.gaps[0])
 	}
-	return store.Build(ctx, to, len(remains.Logs), func(i int, target store.Opener) error {
+	return store.Build(ctx, to, c.key, len(remains.Logs), func(i int, target store.Opener) error {
 		l := remains.Logs[i]
 		return engine.Salvage{Replay: l.Replay, To: target, Trusted: c.trusted(l.Gaps), Keep: c.keep}.Run(ctx)
 	})

@@ -2,6 +2,8 @@ package e2e
 
 import (
 	"bytes"
+	"crypto/rand"
+	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -67,4 +69,28 @@ func TestSalvageKeepsAllButTheDamagedRecordAndChangesNothing(t *testing.T) {
 	if a, b := g.must("receive", "a", "-n", "0"), g.must("receive", "b", "-n", "0"); a != "untouched\n" || b != string(large)+"\n" {
 		t.Errorf("a held %q, and b %d bytes that start %.20q", a, len(b), b)
 	}
+}
+
+func TestAnEncryptedFolderIsBackedUpAndRestoredUnderItsKey(t *testing.T) {
+	t.Parallel()
+	key := fileOf(t, []byte(rand.Text()+rand.Text()))
+	config := WriteConfig(t, fmt.Sprintf("data_dir: data\nencryption_key_file: %q\nqueues: {q: {}}", key))
+	data, backup := filepath.Join(filepath.Dir(config), "data"), filepath.Join(t.TempDir(), "backup")
+	g := Start(t, config)
+	g.must("send", "q", "--body", "a secret payment")
+	g.Stop()
+	before := contentsOf(t, data)
+	contains(t, exits(t, 1, "backup", data, "--to", backup), "is encrypted")
+	exits(t, 0, "backup", data, "--to", backup, "-c", config)
+	if !maps.Equal(before, contentsOf(t, data)) {
+		t.Error("the backup has changed its source")
+	}
+	for path, content := range contentsOf(t, filepath.Dir(backup)) {
+		if strings.Contains(content, "a secret payment") || !strings.HasPrefix(path, backup) {
+			t.Errorf("%s is in the clear, or has been left behind", path)
+		}
+	}
+	check(t, os.RemoveAll(data))
+	exits(t, 0, "restore", backup, "--to", data, "-c", config)
+	contains(t, Start(t, config).must("receive", "q", "--json"), "a secret payment", `"redelivered":"true"`)
 }

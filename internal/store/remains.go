@@ -18,8 +18,8 @@ import (
 // Remains is what can be read of a data folder. It reads the block files itself and writes nothing,
 // since JetStream would cut each block short at its first fault.
 type Remains struct {
-	Logs []*RemainingLog
-	lock *flock.Flock // nil if the folder has no lock file
+	Logs    []*RemainingLog
+	release []func() error // in the order taken
 }
 
 // A RemainingLog is the sound frames of one log.
@@ -27,6 +27,7 @@ type RemainingLog struct {
 	Gaps   []Gap
 	floor  Seq
 	frames []located
+	whole  Log // in place of frames, for an encrypted folder
 }
 
 // A Gap is a run of frames that are needed and cannot be read.
@@ -49,24 +50,60 @@ type located struct {
 	offset int
 }
 
-// OpenRemains reads a folder that no gateway is using, and keeps gateways out until Close.
-func OpenRemains(ctx context.Context, dir string) (*Remains, error) {
+// OpenRemains reads a folder that no gateway is using, and keeps gateways out until Close. With
+// a key it needs room for a copy in the folder scratch, and refuses any damage.
+func OpenRemains(ctx context.Context, dir, key, scratch string) (_ *Remains, err error) {
 	if err := refuseMigrated(dir); err != nil {
 		return nil, err
 	}
 	r := new(Remains)
 	if path := filepath.Join(dir, lockName); exists(path) {
-		r.lock = flock.New(path)
-		if locked, err := r.lock.TryLock(); err != nil {
+		lock := flock.New(path)
+		if locked, err := lock.TryLock(); err != nil {
 			return nil, err
 		} else if !locked {
 			return nil, fmt.Errorf("%w: stop the gateway first", ErrLocked)
 		}
+		r.release = append(r.release, lock.Unlock)
 	}
-	if err := r.read(ctx, &folder{space: &space{dir: dir}}); err != nil {
+	switch f := (&folder{space: &space{dir: dir}}); {
+	case f.countLogs() == 0:
+		err = fmt.Errorf("%s is not a gateway's data folder", dir)
+	case key != "":
+		err = r.decrypt(ctx, dir, key, scratch)
+	default:
+		err = r.read(ctx, f)
+	}
+	if err != nil {
 		return nil, errors.Join(err, r.Close())
 	}
 	return r, nil
+}
+
+// decrypt has JetStream read a copy, since nothing else knows its encryption.
+func (r *Remains) decrypt(ctx context.Context, dir, key, scratch string) error {
+	twin, err := os.MkdirTemp(scratch, filepath.Base(dir)+".copy-")
+	if err != nil {
+		return err
+	}
+	r.release = append(r.release, func() error { return os.RemoveAll(twin) })
+	if err := os.CopyFS(twin, os.DirFS(dir)); err != nil {
+		return err
+	}
+	e, err := OpenEmbedded(ctx, EmbeddedOptions{Dir: twin, Key: key})
+	if err != nil {
+		return err
+	}
+	r.release = append(r.release, e.Close)
+	logs, err := e.Logs(1)
+	for _, opener := range logs {
+		l, err := opener.Open(ctx)
+		if err != nil {
+			return err
+		}
+		r.Logs, r.release = append(r.Logs, &RemainingLog{whole: l}), append(r.release, l.Close)
+	}
+	return err
 }
 
 func (r *Remains) read(ctx context.Context, f *folder) error {
@@ -77,18 +114,15 @@ func (r *Remains) read(ctx context.Context, f *folder) error {
 		}
 		r.Logs = append(r.Logs, l)
 	}
-	if len(r.Logs) == 0 {
-		return fmt.Errorf("%s is not a gateway's data folder", f.dir)
-	}
 	return nil
 }
 
 // Close unlocks the folder.
-func (r *Remains) Close() error {
-	if r.lock == nil {
-		return nil
+func (r *Remains) Close() (err error) {
+	for _, release := range slices.Backward(r.release) {
+		err = errors.Join(err, release())
 	}
-	return r.lock.Unlock()
+	return err
 }
 
 func readRemains(ctx context.Context, at *folderLog) (*RemainingLog, error) {
@@ -101,7 +135,7 @@ func readRemains(ctx context.Context, at *folderLog) (*RemainingLog, error) {
 	for _, file := range files {
 		switch name := file.Name(); {
 		case strings.HasSuffix(name, ".key"):
-			return nil, fmt.Errorf("%s is encrypted, and only a gateway with its key can read it: copy the folder whole", at.dir)
+			return nil, fmt.Errorf("%s is encrypted: name the configuration that has its key, with -c", at.dir)
 		case strings.HasSuffix(name, ".blk"):
 			if err := cmp.Or(ctx.Err(), l.search(filepath.Join(dir, name))); err != nil {
 				return nil, err
@@ -201,6 +235,9 @@ func (l *RemainingLog) findGaps() {
 
 // Replay is like [Log.Replay], but passes over records that are not whole.
 func (l *RemainingLog) Replay(ctx context.Context, apply func(Seq, []byte) error) (err error) {
+	if l.whole != nil {
+		return l.whole.Replay(ctx, apply)
+	}
 	var file string
 	var block, joined []byte
 	var record Seq

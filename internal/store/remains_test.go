@@ -11,7 +11,7 @@ import (
 
 func remainsOf(t *testing.T, dir string) (records []record, gaps []store.Gap) {
 	t.Helper()
-	r, err := store.OpenRemains(t.Context(), dir)
+	r, err := store.OpenRemains(t.Context(), dir, "", "")
 	check(t, err)
 	defer r.Close()
 	check(t, r.Logs[0].Replay(t.Context(), func(seq store.Seq, data []byte) error {
