@@ -210,14 +210,14 @@ func TestAnInterruptedMigration(t *testing.T) {
 	// A folder in the way of the mark stops it after the copy.
 	obstacle := filepath.Join(dir, "migrated.new")
 	check(t, os.Mkdir(obstacle, 0o700))
-	_, err = c.Migrate(t.Context(), dir)
+	_, err = c.Migrate(t.Context(), dir, "")
 	wantText(t, err, "migrated.new")
 	_, err = c.Arrange(t.Context(), 1)
 	wantText(t, err, "has not finished")
 	check(t, embed(t, dir, 0).Close())
 
 	check(t, os.Remove(obstacle))
-	_, err = c.Migrate(t.Context(), dir)
+	_, err = c.Migrate(t.Context(), dir, "")
 	check(t, err)
 	_, err = store.OpenEmbedded(t.Context(), store.EmbeddedOptions{Dir: dir})
 	wantError(t, err, store.ErrMigrated)
@@ -228,6 +228,6 @@ func TestAnInterruptedMigration(t *testing.T) {
 	open(t, c.Log(2, leased), records...)
 
 	other, _ := twoLogs(t)
-	_, err = c.Migrate(t.Context(), other)
+	_, err = c.Migrate(t.Context(), other, "")
 	wantText(t, err, "has been used already")
 }

@@ -178,9 +178,14 @@ func (l *RemainingLog) search(path string) error {
 		if errors.Is(err, ErrNewerFormat) {
 			return err
 		}
-		// A damaged frame may hold a message that is itself a piece of some log. Ours come in order.
+		// A damaged frame may hold a message that is itself a piece of some log. So it is passed over
+		// whole if its length can be confirmed, and failing that, ours come in order.
+		if err != nil {
+			at += max(confirmedLength(block[at:])-1, 0)
+			continue
+		}
 		follows := last == 0 || f.seq > last && f.seq-last <= 1+Seq((at-end)/headerSize)
-		if err != nil || !follows && (f.kind != kindClaim || f.follows() != last) {
+		if !follows && (f.kind != kindClaim || f.follows() != last) {
 			continue
 		}
 		last, end = f.seq, at+headerSize+len(f.data)
@@ -193,17 +198,36 @@ func (l *RemainingLog) search(path string) error {
 	return err
 }
 
-// frameAt decodes the frame, if any, with which b starts.
-func frameAt(b []byte) (frame, error) {
+// statedLength returns the length of the frame with which b seems to start, or 0.
+func statedLength(b []byte) int {
 	if len(b) < headerSize || b[4] == 0 || frameKind(b[5]) != kindClaim && frameKind(b[5]) != kindPiece {
-		return frame{}, errNoFrame
+		return 0
 	}
 	index, size := int64(binary.BigEndian.Uint32(b[22:])), int64(binary.BigEndian.Uint32(b[26:]))
 	length := min(pieceSize, size-index*pieceSize)
 	if length < 0 || length > int64(len(b)-headerSize) {
-		return frame{}, errNoFrame
+		return 0
 	}
-	return decodeFrame(b[:headerSize+length])
+	return headerSize + int(length)
+}
+
+// frameAt decodes the frame, if any, with which b starts.
+func frameAt(b []byte) (frame, error) { return decodeFrame(b[:statedLength(b)]) }
+
+// confirmedLength returns the stated length of a damaged frame if the next frame, or the block's
+// end, is where that says. Otherwise it returns 0.
+func confirmedLength(b []byte) int {
+	length := statedLength(b)
+	if length == 0 || len(b)-length < headerSize {
+		return length
+	}
+	next := Seq(binary.BigEndian.Uint64(b[6:])) + 1
+	for at := length; at < min(len(b), length+2*storedOverhead); at++ {
+		if f, err := frameAt(b[at:]); err == nil && f.seq == next {
+			return length
+		}
+	}
+	return 0
 }
 
 // order keeps the frames that a replay would need, once each.

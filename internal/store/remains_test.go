@@ -33,11 +33,15 @@ func TestAnAlteredByteCostsAtMostItsOwnRecord(t *testing.T) {
 	block, err := os.ReadFile(blockPath(dir, "1.blk"))
 	check(t, err)
 	lost := map[store.Seq]bool{}
-	for at := range block {
-		block[at] ^= 0x10
-		check(t, os.WriteFile(blockPath(dir, "1.blk"), block, 0o600))
-		block[at] ^= 0x10
+	file, err := os.OpenFile(blockPath(dir, "1.blk"), os.O_WRONLY, 0)
+	check(t, err)
+	defer file.Close()
+	for at, sound := range block {
+		_, err := file.WriteAt([]byte{sound ^ 0x10}, int64(at))
+		check(t, err)
 		got, gaps := remainsOf(t, dir)
+		_, err = file.WriteAt([]byte{sound}, int64(at))
+		check(t, err)
 		want := all
 		if len(gaps) > 0 {
 			seq := gaps[0].First
