@@ -173,6 +173,7 @@ func TestTheLogHasAdminActionsAndNoSecretOrBody(t *testing.T) {
 	g.want(http.StatusForbidden, as("sender"), sendTo("payments"), body)
 	g.want(http.StatusCreated, as("root"), sendTo("MISSING@hq"), body)
 	g.want(http.StatusOK, as("root"), "POST /v1/destinations/orders/explain?note=hush-property", body)
+	g.want(http.StatusOK, as("root"), "GET /v1/destinations/orders/export", "")
 	g.want(http.StatusOK, as("root"), "POST /v1/destinations/orders/move?to=payments", "")
 	g.want(http.StatusNoContent, as("root"), "POST /v1/leases/"+g.receive(as("root"), "payments").Lease+"/nack", "")
 	connect := string(as("root").frame(frame.Connect).Append(nil, frame.V12))
@@ -201,6 +202,7 @@ func TestTheLogHasAdminActionsAndNoSecretOrBody(t *testing.T) {
 	for _, want := range []string{
 		`"to":"payments","user":"root",.*"action":"POST /v1/destinations/orders/move","status":200`,
 		`"user":"root",.*"action":"POST /v1/reload","status":422`,
+		`"level":"info","user":"root",.*"action":"GET /v1/destinations/orders/export","status":200`,
 		`"user":"root".*authentication failed`,
 		`"user":"sender".*was forbidden`,
 	} {

@@ -120,7 +120,7 @@ func (s *Server) guarded(pattern string, need Need, h func(http.ResponseWriter, 
 			return
 		}
 		if need == NeedAdmin || need == needAdminHere {
-			noted := &statusNoter{ResponseWriter: w}
+			noted := &statusNoter{ResponseWriter: w, status: http.StatusOK}
 			defer func() { s.audit(r, who, noted.status) }()
 			w = noted
 		}
@@ -145,10 +145,10 @@ func (s *Server) authenticate(r *http.Request) (*auth.Principal, error) {
 var auditedParameters = [...]string{"to", "id", "limit", "outbound", "outcome"}
 
 // audit logs an admin's action, whatever the log's level. A mere look is logged only for debugging,
-// since a console looks all the time.
+// since a console looks all the time; an export is more than a look.
 func (s *Server) audit(r *http.Request, who *auth.Principal, status int) {
 	event := s.log.Debug()
-	if r.Method != http.MethodGet && r.Method != http.MethodHead {
+	if r.Method != http.MethodGet && r.Method != http.MethodHead || strings.HasSuffix(r.Pattern, "/export") {
 		event = s.log.Log().Stringer(zerolog.LevelFieldName, zerolog.InfoLevel)
 	}
 	parameters, _ := url.ParseQuery(r.URL.RawQuery)
