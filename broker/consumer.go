@@ -1,6 +1,7 @@
 package broker
 
 import (
+	"bytes"
 	"context"
 	"iter"
 
@@ -11,7 +12,10 @@ import (
 // A ConsumeOption modifies a consumer or a browse.
 type ConsumeOption func(*consumeOptions)
 
-type consumeOptions bus.Selection
+type consumeOptions struct {
+	bus.Selection
+	readOnly bool
+}
 
 // WithSelector chooses messages by a JMS selector. Empty text chooses all.
 func WithSelector(text string) ConsumeOption { return func(o *consumeOptions) { o.Selector = text } }
@@ -23,28 +27,42 @@ func WithGather() ConsumeOption { return func(o *consumeOptions) { o.Gather = tr
 // WithOutbound reads what waits here for a foreign destination, in competition with its link.
 func WithOutbound() ConsumeOption { return func(o *consumeOptions) { o.Outbound = true } }
 
-func selection(from jms.Address, opts []ConsumeOption) bus.Selection {
-	o := consumeOptions{From: from}
+// WithReadOnly promises that no message will be changed, its body included, which saves copying each.
+func WithReadOnly() ConsumeOption { return func(o *consumeOptions) { o.readOnly = true } }
+
+// own returns m as the application may have it.
+func (o *consumeOptions) own(m *jms.Message) *jms.Message {
+	if m != nil && !o.readOnly {
+		m = m.Clone()
+		m.Body = bytes.Clone(m.Body)
+	}
+	return m
+}
+
+func selection(from jms.Address, opts []ConsumeOption) consumeOptions {
+	o := consumeOptions{Selection: bus.Selection{From: from}}
 	for _, opt := range opts {
 		opt(&o)
 	}
-	return bus.Selection(o)
+	return o
 }
 
 // A Consumer receives from one queue, by priority and then arrival. Each message goes to one
 // consumer. Its methods may be called from any goroutine.
 type Consumer struct {
-	broker *Broker
-	core   *bus.Consumer
+	broker  *Broker
+	core    *bus.Consumer
+	options consumeOptions
 }
 
 // Consume returns a consumer of a local queue, or of an alias of one.
 func (b *Broker) Consume(from jms.Address, opts ...ConsumeOption) (*Consumer, error) {
-	c, err := b.core().Consume(context.Background(), selection(from, opts))
+	o := selection(from, opts)
+	c, err := b.core().Consume(context.Background(), o.Selection)
 	if err != nil {
 		return nil, err
 	}
-	return &Consumer{b, c}, nil
+	return &Consumer{b, c, o}, nil
 }
 
 // Receive waits for a message. If ctx has ended already, it still returns one that is ready.
@@ -65,7 +83,7 @@ func (c *Consumer) ReceiveBatch(ctx context.Context, limit int) ([]*Delivery, er
 	}
 	ds := make([]*Delivery, len(taken))
 	for i, d := range taken {
-		ds[i] = &Delivery{d.Message, c.broker, d}
+		ds[i] = &Delivery{c.options.own(d.Message), c.broker, d}
 	}
 	return ds, nil
 }
@@ -102,5 +120,12 @@ func (d *Delivery) Nack(ctx context.Context) error {
 // Browse yields a queue's messages in the order of delivery, unacknowledged ones included, and
 // takes none. It is no snapshot: it misses messages that arrive behind it. An error ends it.
 func (b *Broker) Browse(ctx context.Context, from jms.Address, opts ...ConsumeOption) iter.Seq2[*jms.Message, error] {
-	return b.core().Browse(ctx, selection(from, opts))
+	o := selection(from, opts)
+	return func(yield func(*jms.Message, error) bool) {
+		for m, err := range b.core().Browse(ctx, o.Selection) {
+			if !yield(o.own(m), err) {
+				return
+			}
+		}
+	}
 }

@@ -42,7 +42,7 @@ func (b *Broker) sweep(ctx context.Context, from jms.Address, order dispatch.Swe
 	if order.Limit < 0 {
 		return Tally{}, fmt.Errorf("%w: the limit %d is negative", ErrRefused, order.Limit)
 	}
-	done, err := b.core().Sweep(ctx, selection(from, opts), order)
+	done, err := b.core().Sweep(ctx, selection(from, opts).Selection, order)
 	t := Tally{Count: done.Count, Left: done.Left}
 	for _, r := range done.Refusals {
 		t.Refusals = append(t.Refusals, Refusal(r))

@@ -16,7 +16,7 @@ type Store interface {
 	Submit(ctx context.Context, w Work) (Commit, []mqmd.ID, error)
 	// Open returns a reader on a queue, which [dispatch.Source] has named.
 	Open(ctx context.Context, from jms.Address, selector string) (Reader, error)
-	// Browse yields a queue's messages, which the caller may change. An error ends it.
+	// Browse yields a queue's messages, which must not be changed. An error ends it.
 	Browse(ctx context.Context, from jms.Address, selector string) iter.Seq2[*jms.Message, error]
 	// Done is closed once the store is gone for good, with its readers. Its engine may come back
 	// under another.
@@ -51,7 +51,7 @@ type Commit interface {
 
 // A Reader takes messages from one queue point. Its methods may be called from any goroutine.
 type Reader interface {
-	// Take waits for at least one message, which the caller may change. If ctx has ended already,
+	// Take waits for at least one message, which must not be changed. If ctx has ended already,
 	// it still returns what is ready.
 	Take(ctx context.Context, limit int) ([]Taken, error)
 	// Await waits until Take is likely not to, and takes nothing.

@@ -138,9 +138,6 @@ func (l *Local) Browse(ctx context.Context, from jms.Address, selector string) i
 			return
 		}
 		for m, err := range r.Browse(ctx) {
-			if err == nil {
-				m = detached(m)
-			}
 			if !yield(m, err) {
 				return
 			}

@@ -1,7 +1,6 @@
 package bus
 
 import (
-	"bytes"
 	"context"
 	"maps"
 	"slices"
@@ -63,7 +62,7 @@ func (r *localReader) Take(ctx context.Context, limit int) ([]Taken, error) {
 	}
 	taken := make([]Taken, len(held))
 	for i, h := range held {
-		taken[i].Message = detached(h.Message.Message)
+		taken[i].Message = h.Message.Message
 	}
 	if err = r.host.admit(ctx); err == nil {
 		err = r.remember(held, taken)
@@ -74,13 +73,6 @@ func (r *localReader) Take(ctx context.Context, limit int) ([]Taken, error) {
 	}
 	r.host.d.Delivered(held)
 	return taken, nil
-}
-
-// detached returns a copy of m that an application may change.
-func detached(m *jms.Message) *jms.Message {
-	m = m.Clone()
-	m.Body = bytes.Clone(m.Body)
-	return m
 }
 
 func (r *localReader) remember(held []*dispatch.Held, taken []Taken) error {

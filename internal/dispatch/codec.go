@@ -16,6 +16,7 @@ import (
 type codec struct {
 	buf      []byte // what is written, or is left to read
 	decoding bool
+	bodyEnd  int   // where in buf the body that has been written ends
 	err      error // the first; nothing is read after it
 }
 

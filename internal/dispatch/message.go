@@ -18,6 +18,12 @@ type Message struct {
 }
 
 func encode(m *Message) []byte {
+	payload, _ := encodeWithBody(m)
+	return payload
+}
+
+// encodeWithBody also returns the payload's own copy of the body.
+func encodeWithBody(m *Message) (payload, body []byte) {
 	const fieldsGuess = 192
 	size := fieldsGuess + len(m.Body) + 32*len(m.Properties)
 	if m.Origin != nil {
@@ -28,7 +34,7 @@ func encode(m *Message) []byte {
 	}
 	c := codec{buf: make([]byte, 0, size)}
 	c.message(m)
-	return c.buf
+	return c.buf, c.buf[c.bodyEnd-len(m.Body) : c.bodyEnd : c.bodyEnd]
 }
 
 // decode returns a message whose body and origin are part of payload.
@@ -94,6 +100,7 @@ func (c *codec) body(whole, shared tag, m *jms.Message) {
 		length = int64(len(m.Body))
 	} else {
 		c.bytes(whole, &m.Body)
+		c.bodyEnd = len(c.buf)
 	}
 	if number(c, shared, &length); !c.decoding || length == 0 {
 		return
@@ -210,6 +217,7 @@ func (c *codec) origin(o *jms.Origin) {
 	number(c, 27, &o.MsgFlags)
 	number(c, 28, &o.OriginalLength)
 	c.bytes(29, &o.Data)
+	c.bodyEnd = len(c.buf)
 	number(c, 30, &o.Body)
 	c.flag(31, &o.Opaque)
 	c.end()

@@ -1,6 +1,7 @@
 package dispatch
 
 import (
+	"bytes"
 	"math/rand/v2"
 	"reflect"
 	"strconv"
@@ -69,7 +70,8 @@ func randomMessage(seed uint64) Message {
 func TestEveryFieldIsStored(t *testing.T) {
 	for seed := range uint64(500) {
 		want := randomMessage(seed)
-		if got, err := decode(encode(&want)); err != nil || !reflect.DeepEqual(got, want) {
+		payload, body := encodeWithBody(&want)
+		if got, err := decode(payload); err != nil || !reflect.DeepEqual(got, want) || !bytes.Equal(body, want.Body) {
 			t.Fatalf("seed %d: error %v\n got %+v\nwant %+v", seed, err, got.Message, want.Message)
 		}
 	}

@@ -20,10 +20,15 @@ type parcel struct {
 	event   history.Kind // what its put is to the history
 }
 
+// pack takes p's message for its own, and leaves it sharing no body with whoever sent it.
 func pack(p transportmap.Plan) *parcel {
 	m := p.Message
+	payload, body := encodeWithBody(&Message{Message: m, Returns: p.Returns})
+	if len(body) > 0 {
+		m.Body = body
+	}
 	pc := &parcel{plan: p, engine: Home(p.Destination), queue: QueueOf(p.Address), message: engine.Message{
-		Payload:    encode(&Message{Message: m, Returns: p.Returns}),
+		Payload:    payload,
 		Durability: durability(m.Reliability, p.Address),
 		Expires:    m.Expiration,
 	}}

@@ -3,6 +3,7 @@ package dispatch
 import (
 	"bytes"
 	"encoding/gob"
+	"sync"
 	"time"
 
 	"github.com/mqgateway/mqgateway/jms"
@@ -16,11 +17,19 @@ type Sealed struct{ *parcel }
 
 // Seal settles an application's send, and leaves m as it is.
 func Seal(t *transportmap.Table, to jms.Address, m *jms.Message, producer string, now time.Time) (*Sealed, error) {
-	sent := *m
+	sent := drafts.Get().(*jms.Message)
+	defer func() {
+		*sent = jms.Message{}
+		drafts.Put(sent)
+	}()
+	*sent = *m
 	sent.ID, sent.Timestamp = jms.NewID(), now
 	sent.Source, sent.DeliveryCount = "", 0
-	return SealSend(t, transportmap.Send{To: to, Message: &sent, Producer: producer, Now: now})
+	return SealSend(t, transportmap.Send{To: to, Message: sent, Producer: producer, Now: now})
 }
+
+// drafts saves a large allocation for each send. A plan has a copy of its own.
+var drafts = sync.Pool{New: func() any { return new(jms.Message) }}
 
 // SealSend is like [Seal] for a message that has its id and timestamp, as one that is moved does.
 func SealSend(t *transportmap.Table, s transportmap.Send) (*Sealed, error) {
@@ -28,11 +37,7 @@ func SealSend(t *transportmap.Table, s transportmap.Send) (*Sealed, error) {
 	if err != nil {
 		return nil, err
 	}
-	pc := pack(p)
-	// The sender may now reuse its buffers, so the plan must refer to the payload's copies.
-	stored, err := decode(pc.message.Payload)
-	pc.plan.Message = stored.Message
-	return &Sealed{pc}, err
+	return &Sealed{pack(p)}, nil
 }
 
 // SealAside returns the sends that set aside a message which is on no engine: its copy for an

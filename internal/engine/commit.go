@@ -16,7 +16,7 @@ func (tx *Tx) commit() Commit {
 	for _, id := range tx.dropped {
 		e.drop(id)
 	}
-	arrivals = append(arrivals, tx.insertPuts()...)
+	arrivals = append(arrivals, tx.insertPuts(false)...)
 
 	var awaited *batch
 	if tx.sync {
@@ -44,7 +44,7 @@ func (e *Engine) reveal(n number, after *batch, now instant) {
 }
 
 // insertPuts adds the transaction's messages, hidden.
-func (tx *Tx) insertPuts() []number {
+func (tx *Tx) insertPuts(inDoubt bool) []number {
 	s := tx.e.state
 	numbers := make([]number, len(tx.puts))
 	for i, p := range tx.puts {
@@ -53,15 +53,35 @@ func (tx *Tx) insertPuts() []number {
 			arrived: tx.now, expires: instantOf(p.Expires), correlation: correlationLane(p.Correlation),
 			size: uint32(len(p.Payload)), priority: p.Priority, durability: p.Durability,
 		}
+		en.precounted = !inDoubt && tx.e.precount(p)
 		s.insert(p.queue, numbers[i], en)
 		tx.e.logPut(p.queue, numbers[i], en, p.Payload)
 	}
 	return numbers
 }
 
+// precount reports whether a put should be logged as delivered once. With a taker waiting it is
+// about to be, and so its delivery needs no sync of its own. The price is that a crash in between
+// makes the first delivery pass for a repeat, which is the safe mistake.
+func (e *Engine) precount(p put) bool {
+	return p.Durability == Synced && len(e.watchers.waiting[watch{queue: p.queue}]) > 0
+}
+
+// recount takes back the deliveries that were logged and have not happened, before a clean stop.
+func (e *Engine) recount() {
+	for n, en := range e.state.entries {
+		if en.precounted {
+			e.logCounts(n, en)
+		}
+	}
+}
+
 // logPut keeps a payload in memory until, if ever, a record has it.
 func (e *Engine) logPut(id QueueID, n number, en entry, payload []byte) {
 	e.state.payloads.pin(n, payload)
+	if en.precounted {
+		en.deliveries++
+	}
 	if en.durability != Volatile {
 		e.record(&op{code: opPut, number: n, queue: id, entry: en, data: payload})
 	}
@@ -88,7 +108,7 @@ func (e *Engine) settle(st settlement, now instant) {
 	}
 	if st.Failed {
 		en := s.entries[n]
-		en.failures++
+		en.failures, en.precounted = en.failures+1, false
 		s.entries[n] = en
 		e.logCounts(n, en)
 	}

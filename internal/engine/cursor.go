@@ -219,10 +219,12 @@ func (e *Engine) hold(found []Held, uncounted bool) (counted Commit) {
 		en.ticket = e.tickets
 		if !uncounted {
 			en.deliveries++
-			e.logCounts(m.Hold.number, en)
-			if en.durability == Synced {
-				counted.batch = e.filling
+			if !en.precounted {
+				if e.logCounts(m.Hold.number, en); en.durability == Synced {
+					counted.batch = e.filling
+				}
 			}
+			en.precounted = false
 		}
 		e.state.move(m.Hold.number, en, held)
 		m.Hold.ticket, m.Deliveries, m.Failures = en.ticket, int(en.deliveries), int(en.failures)

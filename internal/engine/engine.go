@@ -103,6 +103,9 @@ func (e *Engine) Close() error {
 	e.mu.Lock()
 	var last Commit
 	if !e.closing {
+		if e.down == nil {
+			e.recount()
+		}
 		last = Commit{e.newest()}
 	}
 	e.closing, e.down = true, ErrClosed

@@ -324,3 +324,33 @@ func BenchmarkPutTakeRemove(b *testing.B) {
 		submit(b, e, removing(held...))
 	}
 }
+
+func TestAWaitingTakerNeedsNoSecondSync(t *testing.T) {
+	for name, tc := range map[string]struct {
+		stop func(*Engine, *storetest.Memory)
+		want []string
+	}{
+		"crash":      {func(_ *Engine, disk *storetest.Memory) { disk.Crash() }, []string{" a+1(2,0)", " b+1(2,0)"}},
+		"clean stop": {func(e *Engine, _ *storetest.Memory) { _ = e.Close() }, []string{" a+1(2,0)", " b+1(1,0)"}},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			var disk storetest.Memory
+			e := open(t, &disk, Config{})
+			var taker sync.WaitGroup
+			taker.Go(func() { take(t, e.Cursor(orders, Filter{}), one) })
+			synctest.Wait()
+			update(t, e, putting(orders, Synced, "a", "b"))
+			if taker.Wait(); len(disk.Records()) != 1 {
+				t.Errorf("%d records", len(disk.Records()))
+			}
+			tc.stop(e, &disk)
+			var got []string
+			for _, h := range take(t, open(t, &disk, Config{}).Cursor(orders, Filter{}), plenty) {
+				got = append(got, describe(h.Stored))
+			}
+			if !slices.Equal(got, tc.want) {
+				t.Errorf("after a %s: %q", name, got)
+			}
+		})
+	}
+}

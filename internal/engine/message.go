@@ -125,6 +125,7 @@ type entry struct {
 	priority     Priority
 	durability   Durability
 	stage        stage
+	precounted   bool // the log has its first delivery already: see [Engine.precount]
 }
 
 // entryCost is about what an entry and its places in the indexes take in memory.

@@ -128,7 +128,12 @@ func setBody(m *jms.Message, hs []Header) (err error) {
 
 // Format returns the headers of m, all but the protocol's own.
 func Format(m *jms.Message, o Options) []Header {
-	out := make(list, 0, 12+len(m.Properties))
+	return Append(make([]Header, 0, 12+len(m.Properties)), m, o)
+}
+
+// Append is like [Format], but adds to dst.
+func Append(dst []Header, m *jms.Message, o Options) []Header {
+	out := list(dst)
 	for i := range standards {
 		out.add(standards[i].name, o.value(m, &standards[i]))
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 
 	"github.com/mqgateway/mqgateway/broker"
@@ -42,6 +43,7 @@ type subscription struct {
 
 	consumer *broker.Consumer // nil for a browser
 	window   window
+	headers  []headers.Header // reused for each frame
 	stop     context.CancelFunc
 	stopped  chan struct{}
 }
@@ -128,7 +130,7 @@ func (s *session) subscribe(f frame.Frame) error {
 	}
 	selector := broker.WithSelector(f.Get("selector"))
 	// A browser asks too, so that a bad destination or selector fails this frame and not a later one.
-	consumer, err := s.broker.Consume(from, append(sub.options, selector)...)
+	consumer, err := s.broker.Consume(from, append(append(sub.options, selector), broker.WithReadOnly())...)
 	if err != nil {
 		return err
 	}
@@ -240,11 +242,13 @@ func (s *session) browse(ctx context.Context, sub *subscription, from jms.Addres
 	return nil
 }
 
+// frame returns a frame that is valid until the next.
 func (sub *subscription) frame(m *jms.Message) frame.Frame {
-	own := headers.Format(m, headers.Options{FormatAddress: formatAddress})
-	f := frame.Frame{Command: frame.Message, Headers: make([]headers.Header, 0, len(own)+3), Body: m.Body}
+	f := frame.Frame{Command: frame.Message, Headers: sub.headers[:0], Body: m.Body}
 	f.Add("destination", sub.destination)
 	f.Add("subscription", sub.id)
-	f.Headers = append(f.Headers, own...)
+	f.Headers = headers.Append(f.Headers, m, headers.Options{FormatAddress: formatAddress})
+	sub.headers = slices.Grow(f.Headers, 1) // room for the ack header
+	f.Headers = sub.headers
 	return f
 }
