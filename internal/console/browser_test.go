@@ -17,6 +17,7 @@ import (
 	"github.com/mqgateway/mqgateway/internal/testenv"
 	"github.com/mqgateway/mqgateway/jms"
 	"github.com/mqgateway/mqgateway/mqmd"
+	"github.com/mqgateway/mqgateway/mqsim"
 	"github.com/mqgateway/mqgateway/rfh2"
 )
 
@@ -25,6 +26,7 @@ func TestInBrowser(t *testing.T) {
 	browser := startBrowser(t)
 	for name, test := range map[string]func(*testing.T, *tab){
 		"ReplayAndDiscard": testReplayAndDiscard,
+		"SharedID":         testSharedID,
 		"PauseByKeyboard":  testPauseByKeyboard,
 		"SignIn":           testSignIn,
 		"MarkupIsInert":    testMarkupIsInert,
@@ -84,6 +86,26 @@ func testReplayAndDiscard(t *testing.T, b *tab) {
 	b.paste(wanted)
 	b.press(kb.Enter)
 	b.sees("It is now on payments", "Set aside")
+}
+
+func testSharedID(t *testing.T, b *tab) {
+	g := startGateway(t, "")
+	id := jms.NewID()
+	for _, body := range []string{"first", "second"} {
+		m := mqsim.Text(body) // with no amount, so the first inbound rule fails
+		m.MsgID = id
+		_, err := g.qm.Put("PAY.OUT", m)
+		check(t, err)
+	}
+	g.holds("SYSTEM.EXCEPTION", 2)
+	b.open(g.url() + "console/#/failed")
+	b.click("Choose all")
+	b.click("Choose ID:") // which leaves the second
+	b.click("Discard")
+	b.sees("This cannot be undone")
+	b.click("Discard")
+	b.sees("Discarded 0 messages", "several messages here have that id")
+	g.holds("SYSTEM.EXCEPTION", 2)
 }
 
 func testPauseByKeyboard(t *testing.T, b *tab) {
@@ -215,7 +237,7 @@ func testMarkupIsInert(t *testing.T, b *tab) {
 	b.click("Body")
 	b.paste(longMarkup)
 	b.press(kb.Tab + kb.Enter)
-	b.sees("Written in")
+	b.sees("Origin")
 	inert()
 
 	bypass(false)

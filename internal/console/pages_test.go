@@ -31,7 +31,7 @@ func testEveryPage(t *testing.T, b *tab) {
 	b.open(g.url())
 	b.sees("Topology")
 	if screenshots != "" {
-		g.trade(time.Minute)
+		g.trade(20 * time.Second)
 	}
 
 	for _, view := range []struct{ name, address, click, shows string }{
@@ -89,10 +89,10 @@ func (b *tab) looksAt(name string) {
 func (g *gateway) trade(length time.Duration) {
 	for second := range int(length.Seconds()) {
 		for i := range 2 + second*7%5 {
-			g.send("shipments", fmt.Sprint("type=notice&correlation-id=A-", 1002+second*10+i), fmt.Sprint(i+1, " parcels for Leeds"))
+			g.send("shipments", fmt.Sprint("type=notice&correlation-id=A-", 1002+second*10+i), fmt.Sprint(i+2, " parcels for Leeds"))
 			g.send("orders", "", "two lamps")
 		}
-		for range second / 15 * 2 {
+		for range second / 5 * 2 {
 			g.settle("shipments", "ack")
 		}
 		time.Sleep(time.Second)

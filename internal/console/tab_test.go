@@ -55,7 +55,7 @@ type tab struct {
 // newTab fails the test if a script throws, or the page breaks its own security policy.
 func newTab(browser context.Context, t *testing.T) *tab {
 	ctx, closeTab := chromedp.NewContext(browser)
-	check(t, chromedp.Do(ctx, chromedp.EmulateViewport(1280, 800)))
+	check(t, chromedp.Do(ctx, chromedp.EmulateViewport(1280, 860)))
 	messages, done := chromedp.Console(ctx), make(chan struct{})
 	go func() {
 		defer close(done)

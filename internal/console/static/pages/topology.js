@@ -14,11 +14,11 @@ export function draw(_, signal) {
 
 function overview() {
   const { links, queues } = live.status;
-  const running = links.filter((link) => link.state === "running").length;
+  const connected = links.filter((link) => ["running", "blocked"].includes(link.state)).length;
   const failed = depthOf(exceptionQueues());
   return [
     h("div.tiles", {},
-      tile("Links running", `${running} of ${links.length}`, running < links.length && "warn"),
+      tile("Links connected", `${connected} of ${links.length}`, connected < links.length && "warn"),
       tile("On local queues", number(depthOf(queues.filter((q) => q.kind !== "outbound" && !isException(q.name)))), false, "queues"),
       tile("Waiting for a link", number(depthOf(queues.filter((q) => q.kind === "outbound"))), false, "queues"),
       tile("Failed", number(failed), failed > 0 && "bad", "failed")),

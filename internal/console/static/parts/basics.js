@@ -1,7 +1,7 @@
 // The small pieces that pages are made of.
 import { to } from "../address.js";
 import { fill, h } from "../dom.js";
-import { sentence } from "../format.js";
+import { none, sentence } from "../format.js";
 import { poll } from "../live.js";
 
 export function heading(title, about, ...actions) {
@@ -53,7 +53,7 @@ export function table(columns, rows) {
 
 // pairs lists [name, value, note].
 export function pairs(rows) {
-  return h("dl.pairs", {}, rows.map(([name, value, note]) => h("div", {}, h("dt", {}, name), h("dd", {}, code(value), note && muted(note)))));
+  return h("dl.pairs", {}, rows.map(([name, value, note]) => h("div", {}, h("dt", {}, name), h("dd", {}, value === "" ? muted(none) : code(value), note && muted(note)))));
 }
 
 // loading stands in for draw(answer) until the answer comes, or says why it has not.

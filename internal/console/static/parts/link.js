@@ -71,7 +71,7 @@ function obstacle(o) {
 }
 
 function doubt(link, batch) {
-  return notice("warn", `Batch ${batch.number} of ${count(batch.messages, "message")} is in doubt on ${batch.queue_manager}`,
+  return notice("warn", `Batch ${batch.number}, with ${count(batch.messages, "message")}, is in doubt on ${batch.queue_manager}`,
     "The link settles it once it can read the marker with CorrelId ", code(batch.marker), ". If that is gone for good, see ",
     code(`gateway link resolve ${link.name}/${batch.flow}`), ".");
 }

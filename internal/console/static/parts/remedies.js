@@ -23,14 +23,23 @@ export async function discard(queue, messages) {
   return (await confirm(`Discard ${count(messages.length, "message")}?`, detail, "Discard", "danger")) && apply(api.discard, queue, oneByOne(messages), "Discarded");
 }
 
-// The limit matters, since MQ's message ids need not be unique.
 const oneByOne = (messages) => messages.map((m) => ({ id: m.headers["message-id"], limit: 1 }));
+
+// MQ's message ids need not be unique, and to act on the wrong message is worse than to act on none.
+async function isShared(queue, id) {
+  const { messages, more } = await api.browse(queue, { id, max: 1 });
+  return messages.length > 0 && more;
+}
 
 async function apply(action, queue, choices, done) {
   let total = 0;
   const troubles = [];
   try {
     for (const choice of choices) {
+      if (choice.id && (await isShared(queue, choice.id))) {
+        troubles.push(`${shortID(choice.id)} stays: several messages here have that id. Tell them apart with a selector, in gateway move or gateway purge.`);
+        continue;
+      }
       const tally = await action(queue, choice);
       total += tally.count;
       troubles.push(...tally.reasons.map((r) => `${shortID(r.message_id)} stays: ${r.reason}`));
