@@ -64,7 +64,8 @@ func Demo(ctx context.Context, out, log io.Writer, exit bool) error {
 					return err
 				}
 				fmt.Fprintf(out, demoHints, at.STOMP, at.HTTP, qm.Addr(), path)
-				for answerOrder(running, io.Discard, qm) == nil { // until it is stopped
+				for running.Err() == nil {
+					_ = answerOrder(running, io.Discard, qm) // an order that cannot be answered is just consumed
 				}
 				return nil
 			})

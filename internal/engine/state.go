@@ -77,7 +77,9 @@ func (s *state) oldest(q *queue) (at time.Time) {
 func (s *state) insert(id QueueID, n number, en entry) *queue {
 	q := s.queues[id]
 	if q == nil {
-		for s.indexes++; s.byIndex[s.indexes] != nil; s.indexes++ { // the counter can wrap
+		s.indexes++
+		for s.byIndex[s.indexes] != nil { // the counter can wrap
+			s.indexes++
 		}
 		q = newQueue(id, s.indexes, s.free)
 		s.queues[id], s.byIndex[q.index] = q, q
