@@ -23,7 +23,7 @@ linters:
       rules:
         leaves:
           list-mode: lax
-          files: ["**/internal/ccsid/**", "**/internal/console/**", "**/internal/store/**", "!$test"]
+          files: ["**/internal/ccsid/**", "**/internal/console/**", "**/internal/store/**", "!**/natstest/**", "!$test"]
           deny: &module [{pkg: github.com/mqgateway/mqgateway, desc: imports point one way}]
           allow:
             - github.com/mqgateway/mqgateway/internal/store

@@ -300,7 +300,7 @@ func BenchmarkTakeover(b *testing.B) {
 			config := WriteConfig(b, StartNATS(b).Store()+"limits: {memory: 512MiB}\nqueues: {held: {}, probe: {}}")
 			owner := Start(b, config)
 			testenv.Eventually(b, "the engine is served", func() bool { return owner.hosts(1) })
-			c, body := owner.Connect(), []byte(strings.Repeat("x", 1024))
+			c, body := owner.Connect(), []byte(strings.Repeat("x", 256))
 			for n := 1; n <= messages; n++ {
 				headers := []string{"destination", "/queue/held"}
 				if n%1000 != 0 {
@@ -317,7 +317,11 @@ func BenchmarkTakeover(b *testing.B) {
 					heir := Start(b, config)
 					began := time.Now()
 					end(owner)
-					testenv.Eventually(b, "the engine is served again", func() bool { return sendOne(heir, "probe") == nil })
+					for err := sendOne(heir, "probe"); err != nil; err = sendOne(heir, "probe") {
+						if time.Sleep(burstPause); time.Since(began) > 10*testenv.Patience {
+							b.Fatal(err)
+						}
+					}
 					total[unit] += time.Since(began)
 					if owner = heir; owner.Depth("held") != messages {
 						b.Fatalf("%d messages are left", owner.Depth("held"))

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
 	"github.com/nats-io/nats.go/jetstream"
 )
 
@@ -82,9 +83,14 @@ func (c *Cluster) Arrange(ctx context.Context, engines int) (Layout, error) {
 func (c *Cluster) ensureStream(ctx context.Context, n int, existed bool) (jetstream.StreamConfig, error) {
 	s := c.stream(n, nil)
 	find := func(ctx context.Context) (jetstream.Stream, error) { return c.js.Stream(ctx, s.name) }
-	create := s.create
+	create, misses := s.create, 0
 	if existed {
-		create = find
+		create = func(context.Context) (jetstream.Stream, error) {
+			if misses++; misses == missesForDamage {
+				return nil, backoff.Permanent(jetstream.ErrStreamNotFound)
+			}
+			return nil, jetstream.ErrStreamNotFound
+		}
 	}
 	handle, err := findOrMake(ctx, jetstream.ErrStreamNotFound, find, create)
 	if errors.Is(err, jetstream.ErrStreamNotFound) {

@@ -99,9 +99,10 @@ func (s *stream) askLeader(ctx context.Context, seq Seq) (data []byte, found boo
 	return msg.Data, err == nil, err
 }
 
-// unbroken returns the frames of a batch that follow on from next. Where there are none, a replica
-// may lag or the network have dropped them, so the leader decides.
-func (s *stream) unbroken(ctx context.Context, next Seq, batch []frame) ([]frame, error) {
+// getUnbroken returns the frames of a batch that follow on from next. Where there are none, a replica
+// may lag or have died, or the network have dropped them, so the leader decides.
+func (s *stream) getUnbroken(ctx context.Context, next Seq) ([]frame, error) {
+	batch, failure := s.getBatch(ctx, next)
 	n := 0
 	for n < len(batch) && batch[n].seq == next+Seq(n) {
 		n++
@@ -111,7 +112,7 @@ func (s *stream) unbroken(ctx context.Context, next Seq, batch []frame) ([]frame
 	}
 	f, err := s.getFromLeader(ctx, next)
 	if errors.Is(err, errNoFrame) {
-		return batch[:min(1, len(batch))], nil
+		return batch[:min(1, len(batch))], failure
 	}
 	return []frame{f}, err
 }

@@ -162,22 +162,12 @@ func statusOf(answer *nats.Msg) error {
 
 // scan visits the frames from first to last in order, and passes over those it cannot get.
 func (s *stream) scan(ctx context.Context, first, last Seq, visit func(frame) error) error {
-	conn := s.js.Conn()
-	inbox, err := conn.SubscribeSync(conn.NewInbox())
-	if err != nil {
-		return err
+	fetch := s.getBatch
+	if s.remote() {
+		fetch = s.getUnbroken
 	}
-	defer inbox.Unsubscribe() //nolint:errcheck // fails only if the connection has gone, and the subscription with it
-
 	for next := first; next <= last; {
-		request := fmt.Appendf(nil, `{"seq":%d,"batch":%d,"max_bytes":%d,"no_hdr":true}`, next, batchFrames, batchBytes)
-		if err := conn.PublishRequest(s.getSubject(), inbox.Subject, request); err != nil {
-			return err
-		}
-		batch, err := s.receiveBatch(ctx, inbox)
-		if err == nil && s.remote() {
-			batch, err = s.unbroken(ctx, next, batch)
-		}
+		batch, err := fetch(ctx, next)
 		if err != nil {
 			return err
 		}
@@ -196,8 +186,19 @@ func (s *stream) scan(ctx context.Context, first, last Seq, visit func(frame) er
 	return nil
 }
 
-// receiveBatch returns the sound frames in the answer to one request.
-func (s *stream) receiveBatch(ctx context.Context, inbox *nats.Subscription) ([]frame, error) {
+// getBatch returns the sound frames in the answer to one request.
+func (s *stream) getBatch(ctx context.Context, first Seq) ([]frame, error) {
+	conn := s.js.Conn()
+	inbox, err := conn.SubscribeSync(conn.NewInbox())
+	if err != nil {
+		return nil, err
+	}
+	defer inbox.Unsubscribe() //nolint:errcheck // fails only if the connection has gone, and the subscription with it
+
+	request := fmt.Appendf(nil, `{"seq":%d,"batch":%d,"max_bytes":%d,"no_hdr":true}`, first, batchFrames, batchBytes)
+	if err := conn.PublishRequest(s.getSubject(), inbox.Subject, request); err != nil {
+		return nil, err
+	}
 	ctx, cancel := context.WithTimeout(ctx, s.patience)
 	defer cancel()
 	var batch []frame
