@@ -82,7 +82,8 @@ func (l *lease) write(ctx context.Context, d deed) error {
 // keep renews the lease until it is lost or ctx ends.
 func (l *lease) keep(ctx context.Context) error {
 	for pause := l.pace.beat(); sleep(ctx, pause); {
-		switch err := l.write(ctx, l.deed); {
+		// A renewal is never cut short: still on its way, it would make the release fail.
+		switch err := l.write(context.WithoutCancel(ctx), l.deed); {
 		case errors.Is(err, errLeaseLost):
 			l.lapse()
 			return err

@@ -72,7 +72,9 @@ func TestSoakFailover(t *testing.T) {
 	load.Wait()
 
 	g, _ := r.spread()
+	t.Logf("the load has ended, with %d waiting on MQ and %d here", depth(t, r.qm, "IN"), g.Status().Links[0].Waiting)
 	testenv.Eventually(t, "all has crossed", func() bool {
+		time.Sleep(burstPause) // a status asks every node
 		link := g.Status().Links[0]
 		return link.Waiting == 0 && link.State == "running" && depth(t, r.qm, "IN") == 0
 	})
@@ -125,8 +127,12 @@ func (r *trial) produce(ctx context.Context, gateway int, queue string) (sent in
 	return sent
 }
 
+// feed keeps MQ's queue supplied, with no more than a slow machine can drain at the end.
 func (r *trial) feed(ctx context.Context) (sent int) {
 	for ; ctx.Err() == nil; time.Sleep(burstPause) {
+		if waiting, _ := r.qm.Depth("IN"); waiting > 1000 {
+			continue
+		}
 		for range burst {
 			m := mqsim.Text(fmt.Sprint(sent))
 			m.Persistence, sent = mqmd.Persistent, sent+1
