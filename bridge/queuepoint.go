@@ -169,7 +169,7 @@ func (q *queuePoints) linkOf(w bus.Work) (*link, error) {
 		buses = append(buses, s.Reader.(*pointReader).dest.Address.Bus)
 	}
 	for _, s := range w.Sends {
-		if m := s.Plan().Message; m.DedupeID != "" || m.Journal {
+		if m := s.Plan().Message; m.DedupeID != "" || m.Journal.Or(false) {
 			return nil, fmt.Errorf("%w: %s is an MQ queue point, for which the gateway stores nothing, so it cannot honour "+
 				"dedupe-id or journal", transportmap.ErrRefused, s.Plan().Address)
 		}

@@ -231,7 +231,7 @@ func TestDeadLetterFalseDiscards(t *testing.T) {
 func TestDedupe(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		b := newBus(t, transportmap.Queue{})
-		m := jms.Message{Body: []byte("pay"), DedupeID: "42", Journal: true}
+		m := jms.Message{Body: []byte("pay"), DedupeID: "42", Journal: jms.Some(true)}
 		first := b.send(orders, m)
 		b.take(orders)
 		b.crash()

@@ -66,10 +66,10 @@ func TestExpiry(t *testing.T) {
 		m     jms.Message
 		after time.Duration
 	}{
-		"time to live":        {orders, jms.Message{TimeToLive: jms.Some(30 * time.Second), TimeToReachQueue: time.Second}, 30 * time.Second},
+		"time to live":        {orders, jms.Message{TimeToLive: jms.Some(30 * time.Second), TimeToReachQueue: jms.Some(time.Second)}, 30 * time.Second},
 		"dead letter":         {orders, jms.Message{TimeToLive: jms.Some(30 * time.Second), DeadLetter: jms.Some(true)}, 30 * time.Second},
-		"time to reach queue": {foreign, jms.Message{TimeToLive: jms.Some(30 * time.Second), TimeToReachQueue: 20 * time.Second}, 20 * time.Second},
-		"ttl caps that":       {foreign, jms.Message{TimeToLive: jms.Some(15 * time.Second), TimeToReachQueue: 20 * time.Second}, 15 * time.Second},
+		"time to reach queue": {foreign, jms.Message{TimeToLive: jms.Some(30 * time.Second), TimeToReachQueue: jms.Some(20 * time.Second)}, 20 * time.Second},
+		"ttl caps that":       {foreign, jms.Message{TimeToLive: jms.Some(15 * time.Second), TimeToReachQueue: jms.Some(20 * time.Second)}, 15 * time.Second},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {

@@ -26,13 +26,13 @@ type Message struct {
 
 	TimeToLive       Optional[time.Duration] // time to be received; 0 is for ever
 	Expiration       time.Time               // the same as a deadline; zero is never
-	TimeToReachQueue time.Duration           // 0 is no limit
+	TimeToReachQueue Optional[time.Duration] // 0 is no limit
 
 	Reports  Reports
 	ReportTo Address       // ReplyTo if zero
 	Feedback mqmd.Feedback // marks a report
 
-	Journal    bool           // keep a copy on SYSTEM.JOURNAL
+	Journal    Optional[bool] // keep a copy on SYSTEM.JOURNAL
 	DeadLetter Optional[bool] // true keeps an expired message, false discards an undeliverable one
 	DedupeID   string
 

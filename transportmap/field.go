@@ -60,14 +60,14 @@ var (
 	msgTypeField     = optionalField("msg_type", func(m *jms.Message) *jms.Optional[mqmd.MsgType] { return &m.MQ.MsgType })
 	rfh2Field        = optionalField("include_rfh2", func(m *jms.Message) *jms.Optional[bool] { return &m.MQ.IncludeRFH2 })
 	deadLetterField  = optionalField("dead_letter", func(m *jms.Message) *jms.Optional[bool] { return &m.DeadLetter })
+	journalField     = optionalField("journal", func(m *jms.Message) *jms.Optional[bool] { return &m.Journal })
+	reachField       = optionalField("time_to_reach_queue", func(m *jms.Message) *jms.Optional[time.Duration] { return &m.TimeToReachQueue })
 
 	reliabilityField = plainField("reliability", func(m *jms.Message) *jms.Reliability { return &m.Reliability })
 	typeField        = plainField("type", func(m *jms.Message) *string { return &m.Type })
 	replyToField     = plainField("reply_to", func(m *jms.Message) *jms.Address { return &m.ReplyTo })
 	reportToField    = plainField("report_to", func(m *jms.Message) *jms.Address { return &m.ReportTo })
 	feedbackField    = plainField("feedback", func(m *jms.Message) *mqmd.Feedback { return &m.Feedback })
-	reachField       = plainField("time_to_reach_queue", func(m *jms.Message) *time.Duration { return &m.TimeToReachQueue })
-	journalField     = plainField("journal", func(m *jms.Message) *bool { return &m.Journal })
 	contentTypeField = plainField("content_type", func(m *jms.Message) *string { return &m.ContentType })
 
 	reportFields       = [4]*field{reportField(mqmd.COA), reportField(mqmd.COD), reportField(mqmd.Exception), reportField(mqmd.Expiration)}

@@ -122,8 +122,7 @@ func (f subject) headerFor(value string) string {
 
 // isEmptyHeader reports whether a sender cannot state the value, since the message has no way to tell it from unset.
 func (f subject) isEmptyHeader(value string) bool {
-	return !strings.HasPrefix(f.header, "mq-") && f.header != "x" && value == "" || f.field == "feedback" && value == "none" ||
-		f.field == "journal" && value == "false" || f.field == "time_to_reach_queue" && value == "0"
+	return !strings.HasPrefix(f.header, "mq-") && f.header != "x" && value == "" || f.field == "feedback" && value == "none"
 }
 
 func inDescriptor(name string) func(Plan, mqmd.Message) string {
@@ -163,11 +162,11 @@ func subjects() []subject {
 		{field: "type", jms: "type", header: "type", read: inMessage(func(m *jms.Message) any { return m.Type }), values: same("", "a", "b")},
 		{field: "reply_to", jms: "reply_to", header: "reply-to", read: inMessage(func(m *jms.Message) any { return m.ReplyTo }), values: same("", "A@hq", "B@hq")},
 		{field: "report_to", header: "report-to", read: inMessage(func(m *jms.Message) any { return m.ReportTo }), values: same("A@hq", "B@hq")},
-		{field: "journal", header: "journal", read: inMessage(func(m *jms.Message) any { return m.Journal }), values: same("true", "false")},
+		{field: "journal", header: "journal", read: inMessage(func(m *jms.Message) any { return m.Journal.Or(false) }), values: same("true", "false")},
 		{field: "dead_letter", header: "dead-letter", read: inMessage(func(m *jms.Message) any { return m.DeadLetter.Or(false) }), values: same("true", "false")},
 		{field: "content_type", header: "content-type", read: inMessage(func(m *jms.Message) any { return m.ContentType }), values: same("text/xml", "text/csv")},
 		{
-			field: "time_to_reach_queue", header: "time-to-reach-queue", read: inMessage(func(m *jms.Message) any { return m.TimeToReachQueue }),
+			field: "time_to_reach_queue", header: "time-to-reach-queue", read: inMessage(func(m *jms.Message) any { return m.TimeToReachQueue.Or(0) }),
 			values: map[string]string{"0": "0s", "5s": "5s", "20": "20ms"},
 		},
 		{

@@ -74,7 +74,7 @@ func (r *resolution) admit() error {
 		return fmt.Errorf("%w: no producer is named %q%s", ErrRefused, r.Producer, suggest.Hint(r.Producer, sortedKeys(r.table.producers)))
 	case m.Priority.Or(0) < 0 || m.Priority.Or(0) > 9 && m.Origin == nil:
 		return fmt.Errorf("%w: priority %d is not 0 to 9", ErrRefused, m.Priority.Or(0))
-	case m.TimeToLive.Or(0) < 0 || m.TimeToReachQueue < 0:
+	case m.TimeToLive.Or(0) < 0 || m.TimeToReachQueue.Or(0) < 0:
 		return fmt.Errorf("%w: a time to live, or to reach the queue, cannot be negative", ErrRefused)
 	case slices.ContainsFunc(m.Reports[:], func(l jms.Optional[mqmd.ReportLevel]) bool { return l.Or(0) > mqmd.WithFullData }):
 		return fmt.Errorf("%w: a report level is not one of %s", ErrRefused, strings.Join(reportLevels, ", "))
@@ -253,8 +253,8 @@ func (r *resolution) settle() error {
 			m.Expiration = deadline
 		}
 	}
-	if m.TimeToReachQueue > 0 && !m.Expiration.IsZero() {
-		m.TimeToReachQueue = min(m.TimeToReachQueue, max(m.Expiration.Sub(r.Now), time.Nanosecond))
+	if reach := m.TimeToReachQueue.Or(0); reach > 0 && !m.Expiration.IsZero() {
+		m.TimeToReachQueue = jms.Some(min(reach, max(m.Expiration.Sub(r.Now), time.Nanosecond)))
 	}
 	return r.settleBody()
 }

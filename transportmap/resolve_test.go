@@ -145,13 +145,13 @@ func TestLifetimes(t *testing.T) {
 	}{
 		{jms.Message{}, time.Minute, 0},
 		{jms.Message{TimeToLive: jms.Some(time.Millisecond)}, time.Millisecond, 0},
-		{jms.Message{TimeToLive: jms.Some[time.Duration](0), TimeToReachQueue: time.Hour}, 0, time.Hour},
-		{jms.Message{TimeToReachQueue: time.Hour}, time.Minute, time.Minute},
+		{jms.Message{TimeToLive: jms.Some[time.Duration](0), TimeToReachQueue: jms.Some(time.Hour)}, 0, time.Hour},
+		{jms.Message{TimeToReachQueue: jms.Some(time.Hour)}, time.Minute, time.Minute},
 		{jms.Message{Expiration: now.Add(time.Hour)}, time.Hour, 0},
 		{jms.Message{Expiration: now.Add(time.Second), TimeToLive: jms.Some(time.Hour)}, time.Second, 0}, // settled before, and moved
 	} {
 		m := resolve(t, table, send("Q@hq", &tc.sent)).Message
-		if m.Expiration.IsZero() != (tc.life == 0) || tc.life > 0 && m.Expiration != now.Add(tc.life) || m.TimeToReachQueue != tc.reach {
+		if m.Expiration.IsZero() != (tc.life == 0) || tc.life > 0 && m.Expiration != now.Add(tc.life) || m.TimeToReachQueue.Or(0) != tc.reach {
 			t.Errorf("want a life of %v and %v to reach the queue; got %v and %v", tc.life, tc.reach, m.Expiration, m.TimeToReachQueue)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/mqgateway/mqgateway/broker"
 	"github.com/mqgateway/mqgateway/internal/bus"
@@ -93,6 +94,6 @@ func (i Import) seal(t *transportmap.Table, saved msgfile.Message, l jms.Link) (
 		m.Timestamp = l.Now
 	}
 	// Either could make it vanish: as a repeat of its first send, or as late for its queue.
-	m.DedupeID, m.TimeToReachQueue = "", 0
+	m.DedupeID, m.TimeToReachQueue = "", jms.Optional[time.Duration]{}
 	return dispatch.SealSend(t, transportmap.Send{To: i.To, Message: m, Now: l.Now, Forwarded: true})
 }

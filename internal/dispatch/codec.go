@@ -119,6 +119,13 @@ func (c *codec) bytes(t tag, p *[]byte) {
 
 func (c *codec) flag(t tag, p *bool) { store(c, p, c.field(t, *p)) }
 
+// choice is a flag that stands for one value of p.
+func (c *codec) choice(t tag, p *jms.Optional[bool], v bool) {
+	if c.field(t, *p == jms.Some(v)) {
+		store(c, p, jms.Some(v))
+	}
+}
+
 func (c *codec) id(t tag, p *mqmd.ID) {
 	if c.field(t, !p.IsZero()) {
 		c.array(p[:])

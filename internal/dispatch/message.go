@@ -61,13 +61,13 @@ func (c *codec) message(m *Message) {
 	c.address(9, &m.ReplyTo)
 	optionalNumber(c, 10, &m.TimeToLive)
 	c.time(11, &m.Expiration)
-	number(c, 12, &m.TimeToReachQueue)
+	optionalNumber(c, 12, &m.TimeToReachQueue)
 	for kind := range m.Reports {
 		optionalNumber(c, tag(13+kind), &m.Reports[kind])
 	}
 	c.address(17, &m.ReportTo)
 	number(c, 18, &m.Feedback)
-	c.flag(19, &m.Journal)
+	c.choice(19, &m.Journal, true)
 	c.optionalFlag(20, &m.DeadLetter)
 	text(c, 21, &m.DedupeID)
 	text(c, 22, &m.ExceptionReason)
@@ -90,6 +90,7 @@ func (c *codec) message(m *Message) {
 	}
 	c.flag(32, &m.Passing)
 	text(c, 33, &m.Sender)
+	c.choice(34, &m.Journal, false)
 	c.end()
 }
 

@@ -49,8 +49,8 @@ func (pc *parcel) stored() *Message {
 
 // ArrivalDeadline returns when a message expires if it has not reached its queue. Zero is never.
 func ArrivalDeadline(m *jms.Message) time.Time {
-	reach := m.Timestamp.Add(m.TimeToReachQueue)
-	if m.TimeToReachQueue > 0 && (m.Expiration.IsZero() || reach.Before(m.Expiration)) {
+	limit := m.TimeToReachQueue.Or(0)
+	if reach := m.Timestamp.Add(limit); limit > 0 && (m.Expiration.IsZero() || reach.Before(m.Expiration)) {
 		return reach
 	}
 	return m.Expiration
@@ -120,7 +120,7 @@ func keepOn(dest transportmap.Destination, m *jms.Message, from jms.Address, rea
 		kept.OriginalDestination = from
 	}
 	kept.Destination, kept.ExceptionReason = dest.Address, reason
-	kept.Expiration, kept.TimeToLive, kept.TimeToReachQueue = time.Time{}, jms.Optional[time.Duration]{}, 0
+	kept.Expiration, kept.TimeToLive, kept.TimeToReachQueue = time.Time{}, jms.Optional[time.Duration]{}, jms.Optional[time.Duration]{}
 	if kept.Reliability == 0 {
 		kept.Reliability = jms.AssuredPersistent
 	}

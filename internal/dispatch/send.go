@@ -91,7 +91,7 @@ func (tx *Tx) arrival(pc *parcel) *arrival {
 		return a
 	}
 	a.claim = newClaim(pc.stored(), p.Destination)
-	if p.Message.Journal && p.Address != systemJournal {
+	if p.Message.Journal.Or(false) && p.Address != systemJournal {
 		a.journal = keep(tx.d.Table(), p.Message, systemJournal, p.Address, "")
 	}
 	if p.Address.Bus == "" {

@@ -126,7 +126,7 @@ func (s *sweeper) redirect(m *jms.Message) (*parcel, error) {
 	m.ExceptionReason, m.OriginalDestination, m.DeliveryCount = "", jms.Address{}, 0
 	m.DedupeID = "" // or a replay would pass for a repeat of the first send, and vanish
 	if s.From.Bus == "" {
-		m.TimeToReachQueue = 0 // it has reached one
+		m.TimeToReachQueue = jms.Optional[time.Duration]{} // it has reached one
 	}
 	p, err := plan(s.d.Table(), transportmap.Send{To: to, Message: m, Now: s.d.engine.Now(), Forwarded: true})
 	switch {

@@ -80,11 +80,7 @@ var standards = []standard{
 		set:  setter(parseTime, func(m *jms.Message, t time.Time) { m.Expiration = t }),
 		get:  func(m *jms.Message) string { return formatTime(m.Expiration) },
 	},
-	{
-		name: "time-to-reach-queue",
-		set:  setter(ParseTimeToLive, func(m *jms.Message, d time.Duration) { m.TimeToReachQueue = d }),
-		get:  func(m *jms.Message) string { return when(m.TimeToReachQueue > 0, formatMillis(m.TimeToReachQueue)) },
-	},
+	optional("time-to-reach-queue", ParseTimeToLive, formatMillis, func(m *jms.Message) *jms.Optional[time.Duration] { return &m.TimeToReachQueue }),
 	report("report-coa", mqmd.COA),
 	report("report-cod", mqmd.COD),
 	report("report-exception", mqmd.Exception),
@@ -100,11 +96,7 @@ var standards = []standard{
 			return fmt.Sprint(m.Feedback)
 		},
 	},
-	{
-		name: "journal",
-		set:  setter(ParseBool, func(m *jms.Message, b bool) { m.Journal = b }),
-		get:  func(m *jms.Message) string { return when(m.Journal, "true") },
-	},
+	optional("journal", ParseBool, strconv.FormatBool, func(m *jms.Message) *jms.Optional[bool] { return &m.Journal }),
 	optional("dead-letter", ParseBool, strconv.FormatBool, func(m *jms.Message) *jms.Optional[bool] { return &m.DeadLetter }),
 	text("dedupe-id", func(m *jms.Message) *string { return &m.DedupeID }),
 	{name: "exception-reason", get: func(m *jms.Message) string { return m.ExceptionReason }},

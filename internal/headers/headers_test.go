@@ -51,9 +51,9 @@ func TestEveryHeaderBothWays(t *testing.T) {
 		"qty:2|prop-type:x|empty:|gone:|property-types:gone=null,qty=i4"
 	want := &jms.Message{
 		CorrelationID: "c", Type: "t", Priority: jms.Some[mqmd.Priority](0), ReplyTo: jms.Address{Name: "R", Bus: "hq"},
-		Reliability: jms.ReliablePersistent, TimeToLive: jms.Some(1500 * time.Millisecond), TimeToReachQueue: 200 * time.Millisecond,
+		Reliability: jms.ReliablePersistent, TimeToLive: jms.Some(1500 * time.Millisecond), TimeToReachQueue: jms.Some(200 * time.Millisecond),
 		Reports:  jms.Reports{jms.Some(mqmd.Plain), jms.Some(mqmd.NoReport), jms.Some(mqmd.WithFullData), jms.Some(mqmd.WithData)},
-		ReportTo: jms.Address{Name: "admin"}, Feedback: mqmd.FeedbackPAN, Journal: true, DeadLetter: jms.Some(false), DedupeID: "d",
+		ReportTo: jms.Address{Name: "admin"}, Feedback: mqmd.FeedbackPAN, Journal: jms.Some(true), DeadLetter: jms.Some(false), DedupeID: "d",
 		ContentType: "text/csv", Body: []byte("b"),
 		MQ: jms.MQFields{Report: jms.Some(mqmd.ReportPassCorrelID), CCSID: jms.Some[mqmd.CCSID](500), PutApplName: jms.Some("billing")},
 		Properties: jms.Properties{

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/mqgateway/mqgateway/internal/driver"
@@ -25,7 +26,8 @@ const PropertyPrefix = "prop-"
 func Headers(o driver.Outgoing, toGateway bool) []headers.Header {
 	m := *o.Message
 	m.ReplyTo, m.ReportTo, m.OriginalDestination = jms.Address{}, jms.Address{}, jms.Address{}
-	m.Reports, m.Journal, m.TimeToReachQueue, m.DeliveryCount, m.ExceptionReason = jms.Reports{}, false, 0, 0, ""
+	m.Reports, m.DeliveryCount, m.ExceptionReason = jms.Reports{}, 0, ""
+	m.Journal, m.TimeToReachQueue = jms.Optional[bool]{}, jms.Optional[time.Duration]{}
 	return slices.DeleteFunc(headers.Format(&m, headers.Options{}), func(h headers.Header) bool {
 		f := field(h.Name)
 		if f == nil || !toGateway {
