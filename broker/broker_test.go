@@ -33,7 +33,7 @@ func TestWhatEachReliabilitySurvives(t *testing.T) {
 			tx := b.Begin()
 			b.check(tx.Send(orders, &jms.Message{Body: []byte(r.String()), Reliability: r}))
 			select {
-			case <-tx.Submit().Done():
+			case <-tx.Submit(b.ctx()).Done():
 				confirmed = append(confirmed, r.String())
 			default:
 			}

@@ -40,7 +40,7 @@ func TestAReportSharesTheRecordOfItsEvent(t *testing.T) {
 	tx := b.Begin()
 	tx.Ack(b.receive(b.consume(orders)))
 	b.disk.Hold()
-	tx.Submit()
+	tx.Submit(b.ctx())
 	b.holds(admin)
 	b.crash()
 	b.holds(orders, "m")

@@ -22,7 +22,7 @@ func (b *Broker) Send(ctx context.Context, to jms.Address, m *jms.Message, opts 
 	if err := tx.Send(to, m, opts...); err != nil {
 		return mqmd.ID{}, err
 	}
-	r := tx.submit(ctx)
+	r := tx.Submit(ctx)
 	if err := r.Wait(ctx); err != nil {
 		return mqmd.ID{}, err
 	}

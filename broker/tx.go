@@ -46,14 +46,12 @@ func (tx *Tx) Nack(d *Delivery) { tx.core.Settle(d.core, bus.Nack) }
 
 // Commit applies the transaction and waits until it is as safe as its messages ask. If it is
 // refused, its deliveries are still outstanding.
-func (tx *Tx) Commit(ctx context.Context) error { return tx.submit(ctx).Wait(ctx) }
+func (tx *Tx) Commit(ctx context.Context) error { return tx.Submit(ctx).Wait(ctx) }
 
-// Submit is like [Tx.Commit] but does not wait for the disk, unless that has fallen behind.
-// Transactions take effect in the order submitted and share syncs, so a sender that keeps many in
-// flight is much faster. A refusal shows at once: the receipt is then done.
-func (tx *Tx) Submit() Receipt { return tx.submit(context.Background()) }
-
-func (tx *Tx) submit(ctx context.Context) Receipt {
+// Submit is like [Tx.Commit] but does not wait for the disk, unless that has fallen behind; ctx
+// bounds only that wait. Transactions take effect in the order submitted and share syncs, so a sender
+// that keeps many in flight is much faster. A refusal shows at once: the receipt is then done.
+func (tx *Tx) Submit(ctx context.Context) Receipt {
 	commit, ids, err := tx.core.Submit(ctx)
 	if err != nil {
 		return Receipt{err: err}

@@ -114,7 +114,7 @@ func (s *Server) sendBatch(ctx context.Context, out sending) (answer, error) {
 			return answer{}, inBatch(i, err)
 		}
 	}
-	receipt := tx.Submit()
+	receipt := tx.Submit(ctx)
 	if err := receipt.Wait(ctx); err != nil {
 		return answer{}, err
 	}

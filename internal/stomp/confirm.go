@@ -151,7 +151,7 @@ func (s *session) submit(tx *broker.Tx, r receiptID) error {
 			return err
 		}
 	}
-	outcome := tx.Submit()
+	outcome := tx.Submit(s.lingering)
 	if !settled(&outcome) {
 		s.newest.Store(&outcome)
 	} else if err := outcome.Wait(s.lingering); err != nil || !r.asked {

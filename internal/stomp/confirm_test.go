@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -90,4 +91,16 @@ func TestStopDoesNotWaitForAHungDisk(t *testing.T) {
 	if f, _ := c.in.Read(); f.Command == frame.Receipt {
 		t.Error("a send was confirmed without its sync")
 	}
+}
+
+func TestStopDoesNotWaitForRoomInARecord(t *testing.T) {
+	t.Parallel()
+	g, log := startOnMemory(t)
+	c := g.connect()
+	defer log.Hold()()
+	c.write(send("a", "syncing"))
+	testenv.Eventually(t, "the sync begins", func() bool { return log.Held() == 1 })
+	c.write(send("a", strings.Repeat("fills the next record", 1<<18)), send("a", "waits"))
+	testenv.Eventually(t, "the record is full", func() bool { return g.depth("a") == 2 })
+	g.stop()
 }
