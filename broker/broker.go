@@ -97,6 +97,9 @@ func (b *Broker) Ready() error { return b.core().Directory().Err() }
 // damaged. [Broker.Ready] says which.
 func (b *Broker) Done() <-chan struct{} { return b.core().Directory().Done() }
 
+// Table returns the settings in force.
+func (b *Broker) Table() *transportmap.Table { return b.core().Table() }
+
 // Reconfigure puts new settings in force at once. Stored messages stay as they were settled, and a
 // queue that the table lacks keeps its messages. It refuses settings that need a restart: another
 // number of engines, or another place for a queue.

@@ -9,7 +9,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/mqgateway/mqgateway/internal/expression"
-	"github.com/mqgateway/mqgateway/internal/suggest"
 	"github.com/mqgateway/mqgateway/jms"
 	"github.com/mqgateway/mqgateway/mqmd"
 )
@@ -70,8 +69,6 @@ func (r *resolution) admit() error {
 		return fmt.Errorf("%w: there is no message", ErrRefused)
 	case !r.site.sendAllowed.value:
 		return fmt.Errorf("%w: send_allowed is false for %s", ErrRefused, r.site.sendAllowed.level.owner)
-	case r.Producer != "" && !r.table.HasProducer(r.Producer):
-		return fmt.Errorf("%w: no producer is named %q%s", ErrRefused, r.Producer, suggest.Hint(r.Producer, sortedKeys(r.table.producers)))
 	case m.Priority.Or(0) < 0 || m.Priority.Or(0) > 9 && m.Origin == nil:
 		return fmt.Errorf("%w: priority %d is not 0 to 9", ErrRefused, m.Priority.Or(0))
 	case m.TimeToLive.Or(0) < 0 || m.TimeToReachQueue.Or(0) < 0:
@@ -79,7 +76,7 @@ func (r *resolution) admit() error {
 	case slices.ContainsFunc(m.Reports[:], func(l jms.Optional[mqmd.ReportLevel]) bool { return l.Or(0) > mqmd.WithFullData }):
 		return fmt.Errorf("%w: a report level is not one of %s", ErrRefused, strings.Join(reportLevels, ", "))
 	}
-	return nil
+	return r.table.CheckProducer(r.Producer)
 }
 
 // discardIgnored takes out the sender's values that do not count.

@@ -62,8 +62,13 @@ func (t *Table) Bus(name string) (BusInfo, bool) {
 	return info, true
 }
 
-// HasProducer reports whether a producer profile of this name exists.
-func (t *Table) HasProducer(name string) bool { return t.producers[name] != nil }
+// CheckProducer returns an [ErrRefused] unless name is empty or that of a producer profile.
+func (t *Table) CheckProducer(name string) error {
+	if name == "" || t.producers[name] != nil {
+		return nil
+	}
+	return fmt.Errorf("%w: no producer is named %q%s", ErrRefused, name, suggest.Hint(name, sortedKeys(t.producers)))
+}
 
 // Lookup follows aliases from an address. The name of a temporary queue leads to the built-in
 // settings, whether or not that queue exists.

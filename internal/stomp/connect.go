@@ -39,6 +39,9 @@ func (s *session) connect(f frame.Frame) error {
 	if err := s.authenticate(f); err != nil {
 		return err
 	}
+	if err := s.broker.Table().CheckProducer(f.Get(headers.Producer)); err != nil {
+		return err
+	}
 	s.connected, s.producer = true, f.Get(headers.Producer)
 	s.in.Version, s.in.MaxBody, s.out.version = version, s.limits.FrameSize, version
 	if incoming > 0 {

@@ -189,3 +189,9 @@ func TestServeReportsALostListener(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestUnknownProducerFailsTheConnect(t *testing.T) {
+	c := start(t, Limits{}).dial()
+	c.write(frame.New(frame.Connect, "producer", "urgnet"))
+	c.refused(`no producer is named "urgnet"`)
+}
