@@ -88,6 +88,16 @@ func (c *Consumer) ReceiveBatch(ctx context.Context, limit int) ([]*Delivery, er
 	return ds, nil
 }
 
+// Return puts deliveries back in their places at once, and counts no failure. It is for those that
+// are given up through no fault of their own, as when the application stops.
+func (c *Consumer) Return(ctx context.Context, deliveries ...*Delivery) error {
+	ds := make([]bus.Delivery, len(deliveries))
+	for i, d := range deliveries {
+		ds[i] = d.core
+	}
+	return c.core.Return(ctx, ds)
+}
+
 // Close ends the consumer, and returns its outstanding deliveries to their places in the queue.
 // The oldest counts as a failed delivery, since it may be what stopped the application; those
 // behind it were only waiting.

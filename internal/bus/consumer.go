@@ -233,6 +233,19 @@ func (c *Consumer) await(ctx context.Context) error {
 	return nil
 }
 
+// Return puts deliveries back in their places, with one transaction for each queue point.
+func (c *Consumer) Return(ctx context.Context, ds []Delivery) (err error) {
+	work := map[*origin][]Settlement{}
+	for _, d := range ds {
+		work[d.origin] = append(work[d.origin], Settlement{d.origin.reader, d.Token, Return})
+	}
+	for o, settlements := range work {
+		_, _, failure := o.store.Submit(ctx, Work{Settlements: settlements})
+		err = cmp.Or(err, failure)
+	}
+	return err
+}
+
 // Close ends the consumer: see [Reader.Close].
 func (c *Consumer) Close() {
 	for _, p := range c.points {

@@ -129,8 +129,30 @@ func (t *leases) postpone(l *lease, delay time.Duration) {
 	}
 }
 
-// end drops leases, and closes each consumer with its last one. That returns any message that is
-// still unsettled to its queue, as when a connection drops.
+// withdraw ends leases that their holder had no chance to settle, so their messages have not failed.
+func (t *leases) withdraw(withdrawn ...*lease) {
+	unsettled := map[*source][]*broker.Delivery{}
+	t.mu.Lock()
+	for _, l := range withdrawn {
+		if t.byID[l.id] == l {
+			unsettled[l.source] = append(unsettled[l.source], l.delivery)
+		}
+	}
+	t.mu.Unlock()
+	for from, deliveries := range unsettled {
+		giveBack(from.consumer, deliveries)
+	}
+	t.end(withdrawn...)
+}
+
+// giveBack returns deliveries to their queue. If it cannot, closing their consumer does.
+func giveBack(c *broker.Consumer, deliveries []*broker.Delivery) {
+	ctx, cancel := context.WithTimeout(context.Background(), grace)
+	defer cancel()
+	_ = c.Return(ctx, deliveries...)
+}
+
+// end drops leases, and closes each consumer with its last one.
 func (t *leases) end(ended ...*lease) {
 	var idle []*broker.Consumer
 	t.mu.Lock()

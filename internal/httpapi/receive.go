@@ -67,7 +67,7 @@ func (s *Server) receive(c *call) (answer, error) {
 	for i, l := range granted {
 		messages[i] = leased{termOf(l.id, length), envelopeOf(c.who.Deliver(l.delivery.Message, from))}
 	}
-	return answer{status: http.StatusOK, body: received{messages}, unsent: func() { s.leases.end(granted...) }}, nil
+	return answer{status: http.StatusOK, body: received{messages}, unsent: func() { s.leases.withdraw(granted...) }}, nil
 }
 
 // poll returns nothing, and no error, if the wait runs out.
@@ -85,13 +85,16 @@ func (s *Server) poll(c *call, consumer *broker.Consumer, limit int, wait time.D
 	deliveries, err := consumer.ReceiveBatch(ctx, min(limit, room))
 	switch {
 	case c.Context().Err() != nil:
-		return nil, errHungUp // a write would seem to succeed, and hide the messages for a whole lease
+		err = errHungUp // a write would seem to succeed, and hide the messages for a whole lease
 	case c.who.Err() != nil:
-		return nil, c.who.Err()
+		err = c.who.Err()
 	case errors.Is(err, errWaitOver):
 		return nil, nil
+	default:
+		return deliveries, err
 	}
-	return deliveries, err
+	giveBack(consumer, deliveries)
+	return nil, err
 }
 
 func termOf(id leaseID, length time.Duration) term {

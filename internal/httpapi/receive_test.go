@@ -21,7 +21,10 @@ import (
 	"github.com/mqgateway/mqgateway/transportmap"
 )
 
-const exceptions = destinations + "SYSTEM.EXCEPTION"
+const (
+	exceptions = destinations + "SYSTEM.EXCEPTION"
+	fragile    = destinations + "fragile" // where even one failed delivery sets a message aside
+)
 
 func (m message) url(verb string) string { return "/v1/leases/" + m.Lease + "/" + verb }
 
@@ -93,10 +96,8 @@ func TestSelectorsAndPages(t *testing.T) {
 	g.holds(orders, "a", "b", "c")
 }
 
-// On the queue fragile, even one failed delivery would set the message aside.
 func TestHangingUpLosesNothing(t *testing.T) {
 	g := start(t, Limits{})
-	const fragile = destinations + "fragile"
 	ctx, hangUp := context.WithCancel(t.Context())
 	poll := g.begin(ctx, fragile+"/receive?wait=5m", strings.NewReader("{}"))
 	g.inProgress(1)
@@ -115,9 +116,21 @@ func (brokenWriter) Write([]byte) (int, error) { return 0, errors.New("broken pi
 
 func TestUnsentAnswerEndsItsLeases(t *testing.T) {
 	g := start(t, Limits{})
-	g.put(orders, "a", "b")
-	g.ServeHTTP(brokenWriter{httptest.NewRecorder()}, httptest.NewRequest(http.MethodPost, orders+"/receive?max=2&lease=1h", nil))
-	g.lists(g.post(orders+"/receive?max=2", ""), "a", "b")
+	g.put(fragile, "a", "b")
+	g.ServeHTTP(brokenWriter{httptest.NewRecorder()}, httptest.NewRequest(http.MethodPost, "http://localhost"+fragile+"/receive?max=2&lease=1h", nil))
+	r := g.post(fragile+"/receive?max=2", "")
+	if g.lists(r, "a", "b"); !t.Failed() && r.Messages[0].Headers["delivery-count"] != "2" {
+		t.Errorf("the first receive took nothing: %v", r.Messages[0].Headers)
+	}
+}
+
+func TestStopIsNoFailedDelivery(t *testing.T) {
+	g := start(t, Limits{})
+	g.put(fragile, "a", "b", "c")
+	g.ok(g.post(g.post(fragile+"/receive?max=3", "").Messages[1].url("ack"), ""))
+	g.Close()
+	next := serve(t, g.broker, Limits{})
+	next.lists(next.post(fragile+"/receive?max=9", ""), "a", "c")
 }
 
 // Leases so short that they race their acknowledgements: each message is acknowledged once.

@@ -197,5 +197,5 @@ func (s *Server) Close() {
 	s.end()
 	s.mu.Unlock()
 	s.work.Wait()
-	s.leases.end(s.leases.all()...)
+	s.leases.withdraw(s.leases.all()...)
 }

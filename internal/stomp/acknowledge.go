@@ -191,6 +191,19 @@ func (w *window) restore(messages []*outstanding) {
 	}
 }
 
+// byConsumer returns every outstanding delivery, claimed or not.
+func (u *unacked) byConsumer() map[*broker.Consumer][]*broker.Delivery {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	all := map[*broker.Consumer][]*broker.Delivery{}
+	for _, namesakes := range u.byID {
+		for _, o := range namesakes {
+			all[o.sub.consumer] = append(all[o.sub.consumer], o.delivery)
+		}
+	}
+	return all
+}
+
 // unlist frees the ids of messages that are no longer the client's.
 func (u *unacked) unlist(messages []*outstanding) {
 	u.mu.Lock()

@@ -60,6 +60,7 @@ func table(t testing.TB, queues ...string) *transportmap.Table {
 	for _, name := range append(queues, "a", "b") {
 		settings.Queues[name] = transportmap.Queue{Options: prompt}
 	}
+	settings.Queues["fragile"] = transportmap.Queue{Options: transportmap.Options{MaxFailedDeliveries: jms.Some(1)}}
 	table, err := transportmap.Compile(settings)
 	check(t, err)
 	return table

@@ -225,10 +225,25 @@ func (s *session) close(e ending) {
 	s.transport.closeWrite()
 }
 
+// interrupted reports whether the gateway's stop has ended the session. Its messages have not failed.
+func (s *session) interrupted() bool { return errors.Is(context.Cause(s.ctx), errStopping) }
+
+// giveBack returns deliveries to their queue. If it cannot, closing their consumer does.
+func giveBack(c *broker.Consumer, deliveries []*broker.Delivery) {
+	ctx, cancel := context.WithTimeout(context.Background(), linger)
+	defer cancel()
+	_ = c.Return(ctx, deliveries...)
+}
+
 // release gives up all that the session holds in the broker.
 func (s *session) release() {
 	if s.stopWatching != nil {
 		s.stopWatching()
+	}
+	if s.interrupted() {
+		for consumer, deliveries := range s.unacked.byConsumer() {
+			giveBack(consumer, deliveries)
+		}
 	}
 	for _, t := range s.transactions {
 		s.undo(t)

@@ -202,6 +202,7 @@ func (s *session) deliver(ctx context.Context, sub *subscription, from jms.Addre
 		}
 		batch, err := sub.consumer.ReceiveBatch(ctx, min(room, maxBatch))
 		if err := cmp.Or(s.who.Err(), err); err != nil {
+			giveBack(sub.consumer, batch)
 			return err
 		}
 		for _, d := range batch {
@@ -212,6 +213,9 @@ func (s *session) deliver(ctx context.Context, sub *subscription, from jms.Addre
 			_ = s.out.write(f) // flush repeats its error
 		}
 		if s.out.flush() != nil {
+			if sub.mode == ackAuto && s.interrupted() {
+				giveBack(sub.consumer, batch)
+			}
 			return nil
 		}
 		if sub.mode == ackAuto {

@@ -1,6 +1,7 @@
 package stomp
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/mqgateway/mqgateway/internal/stomp/frame"
@@ -157,4 +158,24 @@ func TestStopWithStalledConsumers(t *testing.T) {
 	if sent, left := 2*len(megabytes()), g.depth("a"); left == 0 || read+left < sent {
 		t.Errorf("of %d messages, %d were read and %d are left", sent, read, left)
 	}
+}
+
+// On the queue fragile, even one failed delivery sets a message aside.
+func TestStopIsNoFailedDelivery(t *testing.T) {
+	t.Parallel()
+	g := start(t, Limits{})
+	g.fill("fragile", "1", "2")
+	c := g.connect()
+	c.do(subscribe("fragile", ackIndividual))
+	c.do(control(frame.Begin, "t"), ack(c.receive("1", "2")[0], "transaction", "t"), unsubscribe())
+	g.fill("fragile", "3")
+	c.do(subscribe("fragile", ackClient, "prefetch-count", "1"))
+	c.receive("3")
+	g.fill("fragile", strings.Join(megabytes(), ""))
+	stalled := g.connect()
+	stalled.do(subscribe("fragile", ackAuto))
+	_, err := stalled.conn.Read(make([]byte, 1))
+	check(t, err)
+	g.stop()
+	g.wantDepth("fragile", 4)
 }
