@@ -42,8 +42,8 @@ type Config struct {
 	Log   zerolog.Logger
 	Now   func() time.Time // default time.Now
 
-	// Memory bounds the index, the values and the payloads that are not in the log. A quarter as
-	// much again caches payloads that are. Default 256 MiB.
+	// Memory bounds the index, the values and the payloads that are never logged. A quarter as
+	// much again caches the others. Default 256 MiB.
 	Memory int64
 	// Slack is how far the log may outgrow twice its live data before it is compacted. Default 64 MiB.
 	Slack int64

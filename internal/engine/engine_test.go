@@ -119,6 +119,14 @@ func TestLimits(t *testing.T) {
 	}
 }
 
+func TestAPayloadAwaitingItsSyncRefusesNobody(t *testing.T) {
+	var disk storetest.Memory
+	e := open(t, &disk, Config{Memory: 3000})
+	defer disk.Hold()()
+	submit(t, e, putting(orders, Synced, strings.Repeat("x", 4000)))
+	submit(t, e, putting(refunds, Synced, "small"))
+}
+
 func TestTheLogStaysShortBehindAnOldMessage(t *testing.T) {
 	var disk storetest.Memory
 	const slack = 16 << 10

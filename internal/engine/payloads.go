@@ -11,9 +11,8 @@ import (
 // payloads holds the payloads that are in memory: pinned while no synced record has them, and
 // cached, within a bound, after that.
 type payloads struct {
-	pinned, cached           map[number][]byte
-	pinnedBytes, cachedBytes int64
-	cacheLimit               int64
+	pinned, cached          map[number][]byte
+	cachedBytes, cacheLimit int64
 }
 
 func newPayloads(cacheLimit int64) payloads {
@@ -34,7 +33,6 @@ func (p *payloads) pin(n number, b []byte) {
 	}
 	p.drop(n)
 	p.pinned[n] = b
-	p.pinnedBytes += int64(len(b))
 }
 
 // unpin moves a payload to the cache. It evicts at random: evicting the oldest would take just
@@ -56,7 +54,6 @@ func (p *payloads) unpin(n number) {
 }
 
 func (p *payloads) drop(n number) {
-	p.pinnedBytes -= int64(len(p.pinned[n]))
 	p.cachedBytes -= int64(len(p.cached[n]))
 	delete(p.pinned, n)
 	delete(p.cached, n)

@@ -22,9 +22,10 @@ type state struct {
 	prepared map[string]*prepared
 	ledger   ledger
 
-	valueBytes int64
-	watchers   *watchers
-	retime     signal
+	valueBytes    int64
+	volatileBytes int64
+	watchers      *watchers
+	retime        signal
 }
 
 // expiredQueue is the name that takers of expired messages wait under. No address has it.
@@ -49,7 +50,7 @@ func (e *Engine) newState() *state {
 
 // memory returns the bytes that count against [Config.Memory].
 func (s *state) memory() int64 {
-	return int64(len(s.entries))*entryCost + s.payloads.pinnedBytes + s.valueBytes
+	return int64(len(s.entries))*entryCost + s.volatileBytes + s.valueBytes
 }
 
 // lookup returns a queue, or nil if it holds nothing.
@@ -86,6 +87,9 @@ func (s *state) insert(id QueueID, n number, en entry) *queue {
 	}
 	q.depth++
 	q.bytes += int64(en.size)
+	if en.durability == Volatile {
+		s.volatileBytes += int64(en.size)
+	}
 	en.queue, en.stage = q.index, hidden
 	s.entries[n] = en
 	s.last = max(s.last, n)
@@ -104,6 +108,9 @@ func (s *state) remove(n number) {
 	s.payloads.drop(n)
 	delete(s.entries, n)
 	q.bytes -= int64(en.size)
+	if en.durability == Volatile {
+		s.volatileBytes -= int64(en.size)
+	}
 	if q.depth--; q.depth == 0 {
 		q.slots.Clear(true)
 		delete(s.queues, q.id)
