@@ -3,6 +3,7 @@ package jms
 import (
 	"bytes"
 	"fmt"
+	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -49,3 +50,18 @@ func toUTF8(body []byte, contentType string) ([]byte, error) {
 	}
 	return text, nil
 }
+
+// ConvertText gives m its text in UTF-8, and a ContentType that says so, if that names another
+// charset. It leaves a message with an explicit Kind as it is.
+func (m *Message) ConvertText() error {
+	if m.Kind != KindAuto || otherCharset(m.ContentType) == "" || !isTextType(m.ContentType) {
+		return nil
+	}
+	text, err := toUTF8(m.Body, m.ContentType)
+	if err == nil {
+		m.Body, m.ContentType = text, charsetParameter.ReplaceAllString(m.ContentType, "charset=utf-8")
+	}
+	return err
+}
+
+var charsetParameter = regexp.MustCompile(`(?i)charset=[^;]*`)

@@ -256,9 +256,16 @@ func (r *resolution) settle() error {
 	return r.settleBody()
 }
 
-// settleBody applies the body setting where no conversion to MQ will.
+// settleBody gives a local queue its text in UTF-8, and applies the body setting where no
+// conversion to MQ will.
 func (r *resolution) settleBody() error {
 	m, a := r.m, r.setBy[bodyField.index]
+	if r.site.bus == nil && m.MQ.Body.Or(jms.BodyAuto) != jms.BodyBytes {
+		// What came over a link has nobody to refuse, and goes on as labelled bytes.
+		if err := m.ConvertText(); err != nil && !r.Forwarded {
+			return fmt.Errorf("%w: %w", ErrRefused, err)
+		}
+	}
 	if a == nil || r.site.bus.isMQ() {
 		return nil
 	}

@@ -31,7 +31,9 @@ func TestContentType(t *testing.T) {
 		{"content-type=text/plain;charset=utf-8", "image/png", "x", "text/plain;charset=utf-8", "x", ""},
 		{"", "application/json", lookalike, "application/json", lookalike, ""},
 		{"", "application/octet-stream", "ascii", "application/octet-stream", "", "ascii"},
-		{"", "text/plain; charset=iso-8859-1", "\xe9", "text/plain; charset=iso-8859-1", "", "\xe9"},
+		{"", "text/plain; charset=iso-8859-1", "\xe9", "text/plain; charset=utf-8", "é", ""},
+		{"", `text/csv;Charset="UTF-16";header=absent`, "\xff\xfe\xe9\x00", "text/csv;charset=utf-8;header=absent", "é", ""},
+		{"body-kind=bytes", "text/plain;charset=latin1", "\xe9", "text/plain;charset=latin1", "", "\xe9"},
 		{"", "", "", "", "", ""},
 	} {
 		g.ok(g.post(orders+"/messages?"+tc.query, tc.body, "Content-Type: "+tc.header))

@@ -52,6 +52,7 @@ func TestMistakes(t *testing.T) {
 		{send, `{"body_base64":"!"}`, asEnvelope, invalid, "base64"},
 		{send, "{\"body\":\"\xff\"}", asEnvelope, invalid, "UTF-8"},
 		{send, `{"body":"\ud83d\ude00\\\ud83d"}`, asEnvelope, invalid, "surrogate"},
+		{send, "\xe9", "Content-Type: text/plain;charset=us-ascii", refused, "not valid text in charset us-ascii"},
 		{send, `{"headers":{"content-type":"text/plain;charset=latin1"},"body":"é"}`, asEnvelope, invalid, "charset"},
 		{send, `{"headers":{"a":"1"},"properties":{"a":"2"}}`, asEnvelope, invalid, "both"},
 		{send, `{"properties":{"a":[]}}`, asEnvelope, invalid, "properties: a: an array"},
