@@ -34,6 +34,9 @@ func (s *session) send(f frame.Frame) error {
 	}
 	producer := broker.WithProducer(profile)
 	if t != nil {
+		if err := s.stage(t, f.Body); err != nil {
+			return err
+		}
 		if err := t.sends.Send(to, m, producer); err != nil {
 			return err
 		}

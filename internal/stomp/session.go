@@ -127,7 +127,10 @@ func (s *session) Read(p []byte) (int, error) {
 
 // readFrames acts on each frame in turn, and on none after one that fails.
 func (s *session) readFrames() ending {
-	for {
+	body := share{budget: s.budget}
+	defer body.release()
+	s.in.Grow = func(size int) error { return body.grow(s.ctx, size) }
+	for ; ; body.release() {
 		f, err := s.in.Read()
 		if s.ctx.Err() != nil {
 			return ending{cause: context.Cause(s.ctx)}
@@ -144,7 +147,7 @@ func (s *session) readFrames() ending {
 // explain puts a failure to read in the client's terms.
 func (s *session) explain(err error) error {
 	switch {
-	case errors.Is(err, frame.ErrMalformed), errors.Is(err, frame.ErrTooLarge):
+	case errors.Is(err, frame.ErrMalformed), errors.Is(err, frame.ErrTooLarge), errors.Is(err, broker.ErrFull):
 		return err
 	case !errors.Is(err, os.ErrDeadlineExceeded):
 		return fmt.Errorf("%w: %w", errGone, err)

@@ -13,6 +13,7 @@ type transaction struct {
 	sends    *broker.Tx
 	verdicts []verdict // they join the sends at COMMIT, since ABORT must leave their messages held
 	size     int       // of those messages
+	first    int64     // the size of its first send
 }
 
 // A verdict is one ACK or NACK, with the messages that it covers.
@@ -69,6 +70,18 @@ func (s *session) enclosing(f frame.Frame) (*transaction, error) {
 	return s.transaction(f)
 }
 
+// stage bounds a transaction's first send, which the broker lets in since it could be a single one.
+func (s *session) stage(t *transaction, body []byte) error {
+	if t.first > 0 {
+		return nil
+	}
+	t.first = int64(entryCost + len(body))
+	if s.opening.Add(t.first) > int64(s.limits.Uncommitted) {
+		return fmt.Errorf("%w: open transactions hold the limit of %d bytes", broker.ErrFull, s.limits.Uncommitted)
+	}
+	return nil
+}
+
 // postpone keeps a verdict, and so its messages, in memory until t ends. The broker bounds the sends.
 func (s *session) postpone(t *transaction, v verdict) error {
 	t.verdicts = append(t.verdicts, v)
@@ -112,4 +125,5 @@ func (s *session) undo(t *transaction) {
 func (s *session) forget(t *transaction) {
 	delete(s.transactions, t.id)
 	s.uncommitted -= t.size
+	s.opening.Add(-t.first)
 }

@@ -27,6 +27,8 @@ type Reader struct {
 	Version Version
 	MaxHead int // bytes of the command and the headers together
 	MaxBody int
+	// Grow, if set, is told each size that a body is about to reach. Its error ends the read.
+	Grow func(size int) error
 
 	in   *bufio.Reader
 	head []byte
@@ -215,6 +217,13 @@ func parseLength(s string) (int64, error) {
 	return int64(n), nil
 }
 
+func (r *Reader) grow(size int) error {
+	if r.Grow == nil {
+		return nil
+	}
+	return r.Grow(size)
+}
+
 // readCounted reads a body of a stated length. Memory grows with what arrives, not with what is
 // promised, in steps that end on the exact length.
 func (r *Reader) readCounted(length int64) ([]byte, error) {
@@ -227,6 +236,9 @@ func (r *Reader) readCounted(length int64) ([]byte, error) {
 		size := int(length)
 		for size/growth > max(len(body), bufferSize) {
 			size /= growth
+		}
+		if err := r.grow(size); err != nil {
+			return nil, err
 		}
 		grown := make([]byte, size)
 		if _, err := io.ReadFull(r.in, grown[copy(grown, body):]); err != nil {
@@ -255,6 +267,9 @@ func (r *Reader) readToNUL() ([]byte, error) {
 		chunk, _, ended := bytes.Cut(chunk, []byte{0})
 		if size += len(chunk); size > r.MaxBody {
 			return nil, fmt.Errorf("%w: its body passes the limit of %d bytes", ErrTooLarge, r.MaxBody)
+		}
+		if err := r.grow(size); err != nil {
+			return nil, err
 		}
 		if len(last) >= bufferSize/2 {
 			full, last = append(full, last), nil
