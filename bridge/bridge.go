@@ -1,8 +1,8 @@
 // Package bridge carries messages between a broker and its foreign buses.
 //
 // Each bus has one link. A link has a flow that sends what waits for the bus, and a flow for each
-// queue or topic that it reads. Every flow has its own connection, moves messages in batches, and
-// tries for ever. With a sync queue, no message is lost or repeated whatever fails when.
+// queue or topic that it reads, or several of each. Every flow has its own connection, moves messages
+// in batches, and tries for ever. With a sync queue, no message is lost or repeated whatever fails when.
 package bridge
 
 import (
@@ -116,7 +116,7 @@ func (b *Bridge) startLinks() {
 
 // Reconfigure puts the table in force on the broker, and restarts the links whose settings or
 // sources have changed. After an error nothing has changed. It refuses with [ErrInDoubt] to take
-// away the link, the source or the sync queue of a batch that is in doubt.
+// away the link, the source, the connection or the sync queue of a batch that is in doubt.
 func (b *Bridge) Reconfigure(table *transportmap.Table, links []Link) error {
 	b.control.Lock()
 	defer b.control.Unlock()

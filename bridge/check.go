@@ -125,7 +125,7 @@ func (c checker) inquire(o driver.Object) (attributes driver.QueueAttributes, er
 
 func (c checker) judgeSyncQueue(q driver.QueueAttributes) (Severity, string) {
 	const leastUncommitted = 3 // a message, and the get and put of the marker
-	switch markers := 1 + len(c.allSources()); {
+	switch markers := c.flowCount(); {
 	case q.PutInhibited || q.GetInhibited:
 		return SeverityError, "its puts or gets are inhibited"
 	case q.Type == driver.LocalQueue && q.MaxDepth < markers:

@@ -20,12 +20,14 @@ const (
 	batchBytes = 4 << 20
 )
 
-// A flow is one direction of a link: its sender, or the receiver of one source.
+// A flow is one connection's worth of a link: a sender, or a receiver of one source.
 type flow struct {
 	link   *link
 	name   string
-	source transportmap.Source // zero for the sender
-	moved  int                 // messages; only the flow's own goroutine uses it
+	source transportmap.Source // zero for a sender
+	crew   *crew
+	seat   int // in the crew
+	moved  int // messages; only the flow's own goroutine uses it
 }
 
 func (f *flow) sends() bool { return f.source.From == "" }

@@ -41,9 +41,9 @@ func newLink(core *dispatch.Dispatcher, s settings, h *history, log zerolog.Logg
 	l.log = log.With().Str("link", s.Name).Logger()
 	l.alarms = l.log.Sample(&zerolog.BurstSampler{Burst: 20, Period: time.Minute})
 	l.board.log = l.log.Sample(&zerolog.BurstSampler{Burst: 20, Period: time.Minute})
-	l.flows = []*flow{{link: l, name: "send"}}
+	l.flows = newCrew(l, transportmap.Source{})
 	for _, source := range s.allSources() {
-		l.flows = append(l.flows, &flow{link: l, name: "receive:" + source.From, source: source})
+		l.flows = append(l.flows, newCrew(l, source)...)
 	}
 	return l
 }

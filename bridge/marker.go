@@ -120,7 +120,7 @@ func checkSettleable(core *dispatch.Dispatcher, links []*link) error {
 		m := intents[key].Next
 		l := named(links, m.Link)
 		if l == nil || l.SyncQueue != m.SyncQueue || !slices.ContainsFunc(l.flows, func(f *flow) bool { return f.name == m.Flow }) {
-			return fmt.Errorf("%w: link %s must keep its flow %s and its sync_queue %s until batch %d is settled, "+
+			return fmt.Errorf("%w: link %s must keep its flow %s, with enough connections, and its sync_queue %s until batch %d is settled, "+
 				"by connecting to %s or with `gateway link resolve`", ErrInDoubt, m.Link, m.Flow, m.SyncQueue, m.Batch, m.QueueManager)
 		}
 	}

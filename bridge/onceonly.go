@@ -1,6 +1,7 @@
 package bridge
 
 import (
+	"context"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
@@ -23,7 +24,8 @@ type onceOnly struct {
 	*flow
 	*session
 	queue    driver.Handle // the sync queue; nil until it is open
-	verified bool          // this connection has seen the marker
+	verified rollCall      // the latest since which this connection has seen the marker
+	awaited  rollCall      // this connection's own, until the whole crew has answered it
 	current  marker        // as the log has it
 }
 
@@ -40,18 +42,31 @@ func (p *onceOnly) settle() (err error) {
 	if p.current, err = p.loadMarker(); err != nil {
 		return err
 	}
+	call := p.crew.latestCall()
 	switch in, inDoubt := intents[p.key()]; {
 	case inDoubt:
 		err = p.decide(in)
 	case p.current.ID.IsZero():
 		err = p.makeFirst()
-	case !p.verified:
+	case p.verified != call:
 		if err = p.begin(); err == nil {
 			err = p.backout()
 		}
 	}
-	p.verified = err == nil
+	if err != nil {
+		p.verified = 0
+	} else if p.verified != call {
+		p.verified = call
+		p.crew.answer(p.seat, call)
+	}
 	return err
+}
+
+func (p *onceOnly) cleared(ctx context.Context, patient bool) bool {
+	if p.awaited != 0 && p.crew.await(ctx, p.seat, p.awaited, patient) {
+		p.awaited = 0
+	}
+	return p.awaited == 0
 }
 
 // queueManager names where the sync queue is. Any member of a queue-sharing group will do.

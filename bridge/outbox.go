@@ -5,8 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
-
 	"github.com/mqgateway/mqgateway/internal/dispatch"
 	"github.com/mqgateway/mqgateway/internal/driver"
 	"github.com/mqgateway/mqgateway/internal/engine"
@@ -14,17 +12,12 @@ import (
 	"github.com/mqgateway/mqgateway/mqmd"
 )
 
-// An outbox is what waits here for a bus, as its sender sees it. Destinations take turns, and one
+// An outbox is what waits here for a bus, as one of its senders sees it. Destinations take turns, and one
 // that is blocked rests while the others go on.
 type outbox struct {
 	*flow
-	rests map[string]*rest // by the name of the engine's queue
-	last  string           // the queue that had the latest turn
-}
-
-type rest struct {
-	until time.Time
-	pause backoff.BackOff
+	rests *rests
+	last  string // the queue that had the latest turn
 }
 
 // A load is messages for one destination, held and in order.
@@ -33,7 +26,7 @@ type load struct {
 	messages []*dispatch.Held
 }
 
-func newOutbox(f *flow) *outbox { return &outbox{flow: f, rests: map[string]*rest{}} }
+func newOutbox(f *flow) *outbox { return &outbox{flow: f, rests: &f.crew.rests} }
 
 // await returns the queues that have messages and are not resting, each in its turn. It waits for
 // at most patience, and then may return none.
@@ -44,20 +37,8 @@ func (o *outbox) await(ctx context.Context, patience time.Duration) ([]string, e
 		if err := e.Err(); err != nil {
 			return nil, err
 		}
-		now, wake := time.Now(), end
-		for name := range o.rests {
-			if _, ok := slices.BinarySearch(ready, name); !ok {
-				o.unblock(name) // what it was stuck on has expired or been moved
-			}
-		}
-		ready = slices.DeleteFunc(ready, func(name string) bool {
-			r := o.rests[name]
-			resting := r != nil && r.until.After(now)
-			if resting && r.until.Before(wake) {
-				wake = r.until
-			}
-			return resting
-		})
+		now := time.Now()
+		ready, wake := o.awake(ready, now, end)
 		if len(ready) > 0 || !now.Before(end) {
 			next, _ := slices.BinarySearch(ready, o.last+"\x00")
 			return slices.Concat(ready[next:], ready[:next]), nil
@@ -80,7 +61,7 @@ func (o *outbox) take(ctx context.Context, queues []string, limit int) (loads []
 			break
 		}
 		id, quota := engine.QueueID{Group: o.link.Name, Name: name}, room
-		if o.rests[name] != nil {
+		if o.wasBlocked(name) {
 			quota.Messages = 1 // it is probably still blocked
 		}
 		r, err := o.link.core.QueueReader(id, "")
@@ -91,7 +72,9 @@ func (o *outbox) take(ctx context.Context, queues []string, limit int) (loads []
 		if err != nil {
 			return loads, err
 		}
-		o.last, room.Messages = name, room.Messages-len(held)
+		if o.last, room.Messages = name, room.Messages-len(held); len(held) == 0 {
+			continue // another sender was quicker
+		}
 		for _, h := range held {
 			room.Bytes -= int64(size(h.Message.Message))
 		}
@@ -159,42 +142,4 @@ func (o *outbox) expired(ctx context.Context, h *dispatch.Held, now time.Time) (
 	tx.Expire(h)
 	_, err := tx.Submit(ctx)
 	return true, err
-}
-
-// block rests a destination that cannot take h now, for longer each time.
-func (o *outbox) block(to jms.Address, h *dispatch.Held, why error) {
-	name := dispatch.QueueOf(to).Name
-	r := o.rests[name]
-	if r == nil {
-		r = &rest{pause: newBackOff()}
-		o.rests[name] = r
-	}
-	t := trouble{StateBlocked, messageError{h.ID, why}}
-	r.until = time.Now().Add(t.pause(r.pause))
-	o.link.board.post(o.placeOf(name), t)
-}
-
-// flowing notes that a destination has taken a message.
-func (o *outbox) flowing(to jms.Address) {
-	if len(o.rests) > 0 {
-		o.unblock(dispatch.QueueOf(to).Name)
-	}
-}
-
-func (o *outbox) unblock(name string) {
-	if o.rests[name] != nil {
-		delete(o.rests, name)
-		o.link.board.clear(o.placeOf(name))
-	}
-}
-
-func (o *outbox) placeOf(name string) place {
-	return place{o.name, engine.QueueID{Group: o.link.Name, Name: name}.String()}
-}
-
-// close forgets what was blocked. The next connection finds out for itself.
-func (o *outbox) close() {
-	for name := range o.rests {
-		o.link.board.forget(o.placeOf(name))
-	}
 }

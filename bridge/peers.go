@@ -18,6 +18,8 @@ func (peers) validate(s *settings) (err error) {
 	switch {
 	case s.SyncQueue != "":
 		return fmt.Errorf("a sync queue needs MQ's units of work, which the %s driver does not have", s.Driver)
+	case s.Connections > 1:
+		return fmt.Errorf("the %s driver cannot use several connections", s.Driver)
 	case s.ReturnQueueShared && !s.Driver.IsMQ():
 		return fmt.Errorf("the %s driver cannot share its return queue", s.Driver)
 	case s.TLS != nil:

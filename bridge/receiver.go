@@ -40,6 +40,9 @@ func (r *receiver) carry(ctx context.Context, patient bool) error {
 	if err := r.prepare(); err != nil {
 		return r.session.abandon(err)
 	}
+	if !r.protocol.cleared(ctx, patient) {
+		return nil
+	}
 	for limit := r.gauge.limit; ; patient = false {
 		got, sound, err := r.receive(ctx, limit, patient)
 		if err != nil {

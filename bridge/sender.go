@@ -33,10 +33,12 @@ func (s *sender) close() {
 
 func (s *sender) carry(ctx context.Context, patient bool) error {
 	var patience time.Duration
-	if patient {
+	if patient && s.protocol.cleared(ctx, false) {
 		patience = probeInterval
 	} else if err := s.protocol.settle(); err != nil {
 		return s.session.abandon(err)
+	} else if !s.protocol.cleared(ctx, patient) {
+		return nil
 	}
 	queues, err := s.outbox.await(ctx, patience)
 	switch {
@@ -69,10 +71,10 @@ func (s *sender) send(queues []string) (int, error) {
 	}
 	loads, err := s.outbox.take(s.session.life, queues, s.gauge.limit)
 	defer s.outbox.release(loads)
-	if err == nil {
-		err = s.protocol.begin()
+	if err != nil || len(loads) == 0 {
+		return 0, err
 	}
-	if err != nil {
+	if err := s.protocol.begin(); err != nil {
 		return 0, err
 	}
 	b := batch{tx: s.link.core.Begin()}

@@ -38,6 +38,10 @@ type Link struct {
 	ReturnQueueShared bool          // others use the return queue too, so only awaited answers are taken
 	ReplyRetention    time.Duration // how long after its put a request's answers are awaited; default 24 hours
 
+	// Connections is how many flows send, and how many read each source queue: from 1, the default,
+	// to 64. With more than one, messages lose their order. Only for mqi and sim.
+	Connections int
+
 	BatchSize      int           // the most messages in one unit of work; default 100
 	CallTimeout    time.Duration // how long one call to the bus may take; default 30 seconds
 	MaxOpenQueues  int           // the most queues kept open for sending; default 64
@@ -75,6 +79,7 @@ func settle(table *transportmap.Table, l Link) (settings, error) {
 	}
 	l.Driver, l.QueueManager = cmp.Or(l.Driver, bus.Driver), cmp.Or(l.QueueManager, bus.QueueManager)
 	l.ReplyRetention = cmp.Or(l.ReplyRetention, 24*time.Hour)
+	l.Connections = cmp.Or(l.Connections, 1)
 	l.BatchSize = cmp.Or(l.BatchSize, 100)
 	l.CallTimeout = cmp.Or(l.CallTimeout, 30*time.Second)
 	l.MaxOpenQueues = cmp.Or(l.MaxOpenQueues, 64)
@@ -110,6 +115,8 @@ func (s *settings) validate(bus transportmap.BusInfo) error {
 		return errors.New("it has no address")
 	case s.ReplyRetention < 0 || s.BatchSize < 0 || s.CallTimeout < 0 || s.HeartBeat < 0 || s.MaxOpenQueues < 0 || s.MaxMessageSize < 0:
 		return errors.New("a limit cannot be negative")
+	case s.Connections < 1 || s.Connections > mostConnections:
+		return fmt.Errorf("it has %d connections, and can have from 1 to %d", s.Connections, mostConnections)
 	case s.SyncQueue == "":
 	case s.SyncQueue == s.returnQueue || slices.ContainsFunc(s.sources, func(from transportmap.Source) bool { return from.From == s.SyncQueue }):
 		return fmt.Errorf("its sync queue %s holds only markers, and cannot be read for messages too", s.SyncQueue)

@@ -62,7 +62,7 @@ type LinkStatus struct {
 
 // Obstacle is something that a link is stuck on.
 type Obstacle struct {
-	Flow        string      `json:"flow"`                  // "send", or "receive:" and a source
+	Flow        string      `json:"flow"`                  // "send", or "receive:" and a source; then "#2" and so on for further connections
 	Destination string      `json:"destination,omitempty"` // if it holds up only this one
 	State       State       `json:"state"`
 	MessageID   string      `json:"message_id,omitempty"`

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/mqgateway/mqgateway/bridge"
 	"github.com/mqgateway/mqgateway/internal/store/storetest"
 	"github.com/mqgateway/mqgateway/jms"
 	"github.com/mqgateway/mqgateway/mqmd"
@@ -56,9 +57,9 @@ var faults = map[string]func(*trial) mqsim.Fault{
 }
 
 // runTrial returns what arrived, and how many calls it took to get there.
-func runTrial(tb testing.TB, outbound bool, syncQueue string, step int64, fault func(*trial) mqsim.Fault) (arrived []string, calls int64) {
+func runTrial(tb testing.TB, outbound bool, link bridge.Link, step int64, fault func(*trial) mqsim.Fault) (arrived []string, calls int64) {
 	t := &trial{rig: newRig(tb)}
-	t.link.BatchSize, t.link.SyncQueue = 2, syncQueue
+	t.link.BatchSize, t.link.SyncQueue, t.link.Connections = 2, link.SyncQueue, link.Connections
 	if outbound {
 		t.bus.Inbound = nil
 	}
@@ -109,8 +110,8 @@ func runTrial(tb testing.TB, outbound bool, syncQueue string, step int64, fault 
 }
 
 // sweep judges a trial of each fault at each call.
-func sweep(t *testing.T, outbound bool, syncQueue string, judge func(t *testing.T, arrived []string)) {
-	_, calls := runTrial(t, outbound, syncQueue, 0, nil)
+func sweep(t *testing.T, outbound bool, link bridge.Link, judge func(t *testing.T, arrived []string)) {
+	_, calls := runTrial(t, outbound, link, 0, nil)
 	if calls < int64(len(trialBodies)) {
 		t.Fatalf("a trial with no fault made only %d calls", calls)
 	}
@@ -122,7 +123,7 @@ func sweep(t *testing.T, outbound bool, syncQueue string, judge func(t *testing.
 			trials.Go(func() {
 				defer func() { <-places }()
 				t.Run(fmt.Sprint(name, " at ", step), func(t *testing.T) {
-					arrived, _ := runTrial(t, outbound, syncQueue, step, fault)
+					arrived, _ := runTrial(t, outbound, link, step, fault)
 					judge(t, arrived)
 				})
 			})
@@ -136,9 +137,22 @@ var directions = map[string]bool{"to MQ": true, "from MQ": false}
 func TestOnceOnlyWhateverFailsWhen(t *testing.T) {
 	for name, outbound := range directions {
 		t.Run(name, func(t *testing.T) {
-			sweep(t, outbound, "SYNC", func(t *testing.T, arrived []string) {
+			sweep(t, outbound, bridge.Link{SyncQueue: "SYNC"}, func(t *testing.T, arrived []string) {
 				if !slices.Equal(arrived, trialBodies) {
 					t.Errorf("got %q, want %q", arrived, trialBodies)
+				}
+			})
+		})
+	}
+}
+
+// The connections race, so which call meets the fault differs from run to run.
+func TestOnceOnlyWhateverFailsWhenOnSeveralConnections(t *testing.T) {
+	for name, outbound := range directions {
+		t.Run(name, func(t *testing.T) {
+			sweep(t, outbound, bridge.Link{SyncQueue: "SYNC", Connections: 2}, func(t *testing.T, arrived []string) {
+				if slices.Sort(arrived); !slices.Equal(arrived, trialBodies) {
+					t.Errorf("got %q, want %q in any order", arrived, trialBodies)
 				}
 			})
 		})
@@ -150,7 +164,7 @@ func TestWithoutASyncQueueTheSameFaultsRepeatButNeverLose(t *testing.T) {
 	for name, outbound := range directions {
 		t.Run(name, func(t *testing.T) {
 			var repeats atomic.Int64
-			sweep(t, outbound, "", func(t *testing.T, arrived []string) {
+			sweep(t, outbound, bridge.Link{}, func(t *testing.T, arrived []string) {
 				repeats.Add(int64(len(arrived) - len(trialBodies)))
 				if slices.Sort(arrived); !slices.Equal(slices.Compact(arrived), trialBodies) {
 					t.Errorf("got %q, want each of %q", arrived, trialBodies)

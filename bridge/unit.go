@@ -1,6 +1,8 @@
 package bridge
 
 import (
+	"context"
+
 	"github.com/mqgateway/mqgateway/internal/dispatch"
 	"github.com/mqgateway/mqgateway/internal/driver"
 	"github.com/mqgateway/mqgateway/mqmd"
@@ -10,6 +12,8 @@ import (
 type protocol interface {
 	// settle deals with what an earlier failure has left open. It comes before every batch.
 	settle() error
+	// cleared reports whether batches may follow a settle. If patient, it may wait a second for that.
+	cleared(ctx context.Context, patient bool) bool
 	// begin comes before the batch's puts or gets.
 	begin() error
 	// commit ends both. After an error the caller backs out.
@@ -27,7 +31,7 @@ func newProtocol(f *flow, s *session) protocol {
 	if f.link.SyncQueue == "" {
 		return atLeastOnce{f, s}
 	}
-	return &onceOnly{flow: f, session: s}
+	return &onceOnly{flow: f, session: s, awaited: f.crew.callRoll()}
 }
 
 // atLeastOnce commits first on the side that receives. A failure between the two repeats the batch.
@@ -38,6 +42,8 @@ type atLeastOnce struct {
 
 func (atLeastOnce) settle() error { return nil }
 func (atLeastOnce) begin() error  { return nil }
+
+func (atLeastOnce) cleared(context.Context, bool) bool { return true }
 
 func (p atLeastOnce) commit(b batch) error {
 	defer b.tx.Rollback()

@@ -19,7 +19,8 @@ func links(c *config.Config) []bridge.Link {
 			CCDT: l.CCDT, Bindings: l.Bindings, Token: l.Token.Reveal(),
 			CredentialsFile: l.CredentialsFile, VirtualHost: l.VirtualHost, HeartBeat: l.HeartBeat,
 			SyncQueue: l.SyncQueue, ReturnQueueShared: l.ReturnQueueShared, ReplyRetention: l.ReplyRetention,
-			BatchSize: l.BatchSize, CallTimeout: l.CallTimeout, MaxOpenQueues: l.MaxOpenQueues, MaxMessageSize: l.MaxMessageSize,
+			Connections: l.Connections,
+			BatchSize:   l.BatchSize, CallTimeout: l.CallTimeout, MaxOpenQueues: l.MaxOpenQueues, MaxMessageSize: l.MaxMessageSize,
 		})
 	}
 	return all

@@ -117,6 +117,7 @@ type Link struct {
 	ReturnQueueShared bool
 	ReplyRetention    time.Duration
 
+	Connections    int
 	BatchSize      int
 	CallTimeout    time.Duration
 	MaxOpenQueues  int

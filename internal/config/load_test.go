@@ -98,7 +98,7 @@ func TestDefaults(t *testing.T) {
 	})
 	equal(t, c.Links["mq"], Link{
 		Driver: sim, Addresses: []string{"localhost:1"},
-		ReplyRetention: 24 * time.Hour, BatchSize: 100, CallTimeout: 30 * time.Second, MaxOpenQueues: 64,
+		ReplyRetention: 24 * time.Hour, Connections: 1, BatchSize: 100, CallTimeout: 30 * time.Second, MaxOpenQueues: 64,
 	})
 }
 
@@ -215,6 +215,7 @@ foreign_buses:
       return_queue: RETURN
       return_queue_shared: true
       reply_retention: 1h
+      connections: 4
       batch_size: 5
       call_timeout: 2s
       max_open_queues: 3
@@ -230,7 +231,7 @@ foreign_buses:
 		User: "app", Password: " p#ss: word",
 		TLS:       &driver.TLS{KeyRepository: abs(t, "keys/client"), KeyRepositoryPassword: "kp", CipherSpec: "ANY_TLS12_OR_HIGHER", CertificateLabel: "one", PeerName: "CN=QM1"},
 		SyncQueue: "SYNC", ReturnQueue: "RETURN", ReturnQueueShared: true, ReplyRetention: time.Hour,
-		BatchSize: 5, CallTimeout: 2 * time.Second, MaxOpenQueues: 3, MaxMessageSize: 4 << 20,
+		Connections: 4, BatchSize: 5, CallTimeout: 2 * time.Second, MaxOpenQueues: 3, MaxMessageSize: 4 << 20,
 	})
 	equal(t, c.Links["table"].CCDT, "file://"+abs(t, "ccdt.json"))
 	equal(t, c.Links["table"].Token.Reveal(), "jwt")

@@ -39,6 +39,13 @@ func TestSoakOnceOnly(t *testing.T) {
 	}
 }
 
+func TestSoakOnceOnlyOnSeveralConnections(t *testing.T) {
+	out, in := soak(t, "sync_queue: SYNC, connections: 4, batch_size: 20")
+	if out.OutOfOrder, in.OutOfOrder = 0, 0; out != (Tally{}) || in != (Tally{}) {
+		t.Errorf("to MQ %+v, from MQ %+v", out, in)
+	}
+}
+
 // The checker that finds nothing above must find the repeats that are possible here.
 func TestSoakWithoutASyncQueueRepeats(t *testing.T) {
 	if out, in := soak(t, ""); out.Lost+in.Lost > 0 || out.Repeated+in.Repeated == 0 {

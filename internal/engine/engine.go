@@ -157,6 +157,16 @@ func (e *Engine) Queues() []QueueStats {
 	return stats
 }
 
+// Depth returns the [QueueStats.Depth] of one queue.
+func (e *Engine) Depth(id QueueID) int {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if q := e.state.lookup(id); q != nil {
+		return q.depth
+	}
+	return 0
+}
+
 // A signal wakes one goroutine. Signals that it has not yet seen merge.
 type signal chan struct{}
 

@@ -1,0 +1,105 @@
+package bridge
+
+import (
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+
+	"github.com/mqgateway/mqgateway/internal/dispatch"
+	"github.com/mqgateway/mqgateway/internal/engine"
+	"github.com/mqgateway/mqgateway/jms"
+)
+
+// rests holds the destinations that are blocked. A link's senders share it, so that one's
+// back-off is not another's turn to try.
+type rests struct {
+	sync.Mutex
+	byQueue map[string]*rest // by the name of the engine's queue
+}
+
+type rest struct {
+	until time.Time
+	pause backoff.BackOff
+}
+
+// awake returns those of the ready queues that are not resting, and when to look again at the latest.
+func (o *outbox) awake(ready []string, now, wake time.Time) ([]string, time.Time) {
+	o.rests.Lock()
+	defer o.rests.Unlock()
+	for name := range o.rests.byQueue {
+		// One that is not ready may be in the hands of another sender.
+		if _, ok := slices.BinarySearch(ready, name); !ok && o.isEmpty(name) {
+			o.unblock(name) // what it was stuck on has expired or been moved
+		}
+	}
+	ready = slices.DeleteFunc(ready, func(name string) bool {
+		r := o.rests.byQueue[name]
+		resting := r != nil && r.until.After(now)
+		if resting && r.until.Before(wake) {
+			wake = r.until
+		}
+		return resting
+	})
+	return ready, wake
+}
+
+func (o *outbox) isEmpty(name string) bool {
+	return o.link.core.Engine().Depth(engine.QueueID{Group: o.link.Name, Name: name}) == 0
+}
+
+// wasBlocked reports whether a queue has had a message refused, and none taken since.
+func (o *outbox) wasBlocked(name string) bool {
+	o.rests.Lock()
+	defer o.rests.Unlock()
+	return o.rests.byQueue[name] != nil
+}
+
+// block rests a destination that cannot take h now, for longer each time.
+func (o *outbox) block(to jms.Address, h *dispatch.Held, why error) {
+	o.rests.Lock()
+	defer o.rests.Unlock()
+	name := dispatch.QueueOf(to).Name
+	r := o.rests.byQueue[name]
+	if r == nil {
+		r = &rest{pause: newBackOff()}
+		o.rests.byQueue[name] = r
+	}
+	if now := time.Now(); !r.until.After(now) { // or another sender has just found the same
+		t := trouble{StateBlocked, messageError{h.ID, why}}
+		r.until = now.Add(t.pause(r.pause))
+		o.link.board.post(o.placeOf(name), t)
+	}
+}
+
+// flowing notes that a destination has taken a message.
+func (o *outbox) flowing(to jms.Address) {
+	o.rests.Lock()
+	defer o.rests.Unlock()
+	if len(o.rests.byQueue) > 0 {
+		o.unblock(dispatch.QueueOf(to).Name)
+	}
+}
+
+// unblock needs the lock.
+func (o *outbox) unblock(name string) {
+	if o.rests.byQueue[name] != nil {
+		delete(o.rests.byQueue, name)
+		o.link.board.clear(o.placeOf(name))
+	}
+}
+
+func (o *outbox) placeOf(name string) place {
+	return place{o.crew.name, engine.QueueID{Group: o.link.Name, Name: name}.String()}
+}
+
+// close forgets what was blocked. The next try finds out for itself.
+func (o *outbox) close() {
+	o.rests.Lock()
+	defer o.rests.Unlock()
+	for name := range o.rests.byQueue {
+		o.link.board.forget(o.placeOf(name))
+	}
+	clear(o.rests.byQueue)
+}
