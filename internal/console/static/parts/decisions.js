@@ -19,7 +19,7 @@ function overridden(decision) {
 
 export function decisionTable(decisions) {
   return table([
-    { title: "Setting", kind: "key", cell: (d) => d.field },
+    { title: "Setting", kind: "key", cell: (d) => d.field.split(/(?<=[_.])/).map((word) => [word, h("wbr")]) },
     { title: "Value", kind: "key", cell: value },
     { title: "Origin", cell: (d) => [layer(d.layer), " ", d.owner, " ", position(d.position), overridden(d)] },
   ], decisions);
