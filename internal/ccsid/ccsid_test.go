@@ -54,6 +54,7 @@ func TestKnownText(t *testing.T) {
 		{id: 1200, text: "\uFEFFa", code: "FEFF FEFF 0061"},
 		{id: 943, text: "a日本ｱ\\", code: "61 93FA 967B B1 5C"},
 		{id: 954, text: "日本", code: "C6FC CBDC"},
+		{id: 954, text: "\u7E8A", code: "8FD4E3"},
 		{id: 1386, text: "中文", code: "D6D0 CEC4"},
 		{id: 1392, text: "中\uFFFD😀", code: "D6D0 8431A437 9439FC36"},
 		{id: 950, text: "中文港", code: "A4A4 A4E5 B4E4"},
@@ -182,6 +183,34 @@ func TestRoundTrips(t *testing.T) {
 		}
 		if worked < 100 {
 			t.Errorf("CCSID %d: only %d conversions worked", id, worked)
+		}
+	}
+}
+
+// x/text's encoders are not the inverse of its decoders, so this tries every code of the CJK sets.
+func TestEveryCodeThatIsReadCanBeWritten(t *testing.T) {
+	for _, id := range []int32{943, 950, 954, 1363, 1386, 1392} {
+		set, read := lookup(t, id), 0
+		try := func(code ...byte) {
+			if text, err := set.Decode(code, false); err == nil {
+				read++
+				if _, err := set.AppendEncode(nil, text, false); err != nil {
+					t.Fatalf("% X is read, but: %v", code, err)
+				}
+			}
+		}
+		for n := 0x8000; n <= 0xFFFF; n++ {
+			a, b := byte(n>>8), byte(n)
+			try(a, b)
+			try(0x8F, a, b)
+			if id == 1392 && '0' <= b && b <= '9' {
+				for last := range 126 * 10 {
+					try(a, b, 0x81+byte(last/10), '0'+byte(last%10))
+				}
+			}
+		}
+		if read < 10_000 {
+			t.Errorf("CCSID %d: only %d codes were read", id, read)
 		}
 	}
 }

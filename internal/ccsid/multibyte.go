@@ -2,6 +2,7 @@ package ccsid
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"slices"
 	"sync"
@@ -16,7 +17,7 @@ type multiByte struct {
 	decoder, encoder transform.Transformer
 	replacement      []byte // U+FFFD in this set, if it has it
 	gaps             []gap
-	twoByteCodes     func() map[rune][2]byte
+	shortCodes       func() map[rune]string
 }
 
 // A gap is a range of codes, ends included, that x/text fills with characters which IBM's table does
@@ -29,7 +30,7 @@ const longestCode = 4
 func newMultiByte(e encoding.Encoding, gaps ...gap) *multiByte {
 	m := &multiByte{decoder: e.NewDecoder(), encoder: e.NewEncoder(), gaps: gaps}
 	m.replacement, _ = e.NewEncoder().Bytes([]byte(string(utf8.RuneError)))
-	m.twoByteCodes = sync.OnceValue(m.invert)
+	m.shortCodes = sync.OnceValue(m.invert)
 	return m
 }
 
@@ -83,8 +84,8 @@ func (m *multiByte) decodeOne(room, src []byte) (written, read int) {
 	return 0, 0
 }
 
-// encodeOne trusts x/text's code only if it reads back as the same character: for some common Big5
-// characters x/text picks a duplicate in a gap, and for GB18030's private ones a wrong code.
+// encodeOne trusts x/text's code only if it reads back as the same character: for some Big5 and
+// EUC-JP characters x/text picks a duplicate in a gap, and for GB18030's private ones a wrong code.
 func (m *multiByte) encodeOne(room, src []byte) (written, read int) {
 	r, size := utf8.DecodeRune(src)
 	if invalid(r, size) {
@@ -96,22 +97,24 @@ func (m *multiByte) encodeOne(room, src []byte) (written, read int) {
 			return written, size
 		}
 	}
-	if code, ok := m.twoByteCodes()[r]; ok {
-		return copy(room, code[:]), size
+	if code, ok := m.shortCodes()[r]; ok {
+		return copy(room, code), size
 	}
 	return 0, 0
 }
 
-// invert returns the lowest two-byte code of each character that has one.
-func (m *multiByte) invert() map[rune][2]byte {
-	codes := map[rune][2]byte{}
-	var code [2]byte
+// invert returns the shortest and lowest code of each character that has one of two or three bytes.
+func (m *multiByte) invert() map[rune]string {
+	const singleShift3 = 0x8F // starts the only codes of three bytes, which are EUC-JP's
+	codes := map[rune]string{}
 	var room [utf8.UTFMax]byte
-	for n := 0xFFFF; n >= 0x8000; n-- {
-		code = [2]byte{byte(n >> 8), byte(n)}
-		if written, read := m.decodeOne(room[:], code[:]); read == len(code) {
-			r, _ := utf8.DecodeRune(room[:written])
-			codes[r] = code
+	for _, prefix := range [][]byte{{singleShift3}, nil} {
+		for n := 0xFFFF; n >= 0x8000; n-- {
+			code := binary.BigEndian.AppendUint16(prefix, uint16(n))
+			if written, read := m.decodeOne(room[:], code); read == len(code) {
+				r, _ := utf8.DecodeRune(room[:written])
+				codes[r] = string(code)
+			}
 		}
 	}
 	return codes
