@@ -181,7 +181,7 @@ func (b *Bridge) describeElsewhere() []LinkStatus {
 	}
 	for _, l := range links {
 		all = append(all, LinkStatus{
-			Name: l.Name, Driver: l.Driver, Guarantee: l.transport.guarantee(&l.settings), State: StateFailed,
+			Name: l.Name, Driver: l.Driver, Guarantee: l.transport.guarantee(&l.settings, ""), State: StateFailed,
 			Stuck: []Obstacle{{Flow: l.flows[0].name, State: StateFailed, Error: err.Error(), Since: time.Now()}},
 		})
 	}

@@ -26,7 +26,8 @@ var transports = map[transportmap.Driver]transport{
 type transport interface {
 	// validate refuses settings that can never work.
 	validate(s *settings) error
-	guarantee(s *settings) Guarantee
+	// guarantee is given the name of the peer that last answered, if any has.
+	guarantee(s *settings, peer string) Guarantee
 	// connect returns the flow's carrier on one address.
 	connect(ctx context.Context, f *flow, address string) (carrier, error)
 	// check tries one address, which is its first finding, and what the link uses there.
@@ -66,7 +67,7 @@ func (v verbs) validate(s *settings) (err error) {
 	return err
 }
 
-func (verbs) guarantee(s *settings) Guarantee {
+func (verbs) guarantee(s *settings, _ string) Guarantee {
 	if s.SyncQueue != "" {
 		return OnceOnly
 	}

@@ -3,6 +3,7 @@ package bridge
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"time"
@@ -30,6 +31,10 @@ type peerReceiver struct {
 	link  *link
 	inbox inbox
 	feed  driver.Feed // nil until the source is open
+
+	// A batch whose sync failed may be in the log all the same. Its receipt, stored with it, tells.
+	unsure  []driver.Incoming
+	receipt engine.Key
 }
 
 func (r *peerReceiver) close() {
@@ -43,6 +48,14 @@ func (r *peerReceiver) skips() place { return place{r.inbox.name, r.inbox.addres
 func (r *peerReceiver) carry(ctx context.Context, patient bool) error {
 	if err := r.prepare(); err != nil {
 		return err
+	}
+	if unsure := r.unsure; unsure != nil {
+		_, stored, err := r.link.core.Engine().Get(r.receipt)
+		if err != nil {
+			return err
+		} else if r.unsure = nil; stored {
+			return r.remove(unsure)
+		}
 	}
 	messages, err := r.peek(ctx, patient)
 	if err != nil || len(messages) == 0 {
@@ -136,6 +149,11 @@ func (r *peerReceiver) store(messages []driver.Incoming) (fitted int, err error)
 		d.tx.Answered(r.link.Name, a)
 	}
 	r.remember(d.tx, messages, engine.Synced, unremovedMemory)
+	r.receipt = engine.Key("receipt/" + rand.Text())
+	d.tx.Do(func(etx *engine.Tx) error {
+		etx.Set(r.receipt, engine.Value{Data: []byte{1}, Durability: engine.Logged, Expires: etx.Now().Add(unremovedMemory)})
+		return nil
+	})
 	stored, err := d.tx.Submit(r.life)
 	if errors.Is(err, engine.ErrFull) && d.fitted < len(arrivals) {
 		return positions[d.fitted], messageError{arrivals[d.fitted].message.ID, err}
@@ -143,6 +161,7 @@ func (r *peerReceiver) store(messages []driver.Incoming) (fitted int, err error)
 		return 0, err
 	}
 	if err := stored.Wait(r.life); err != nil {
+		r.unsure = messages
 		return 0, err
 	}
 	r.inbox.count(len(arrivals))
@@ -175,6 +194,7 @@ func (r *peerReceiver) remove(messages []driver.Incoming) error {
 	}
 	tx := r.link.core.Begin()
 	r.remember(tx, messages, engine.Logged, removedMemory)
+	deleteKey(tx, r.receipt)
 	_, err := tx.Submit(r.life)
 	return err
 }

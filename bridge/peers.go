@@ -5,8 +5,11 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/mqgateway/mqgateway/internal/dispatch"
 	"github.com/mqgateway/mqgateway/internal/driver"
 	mqrest "github.com/mqgateway/mqgateway/internal/driver/rest"
+	"github.com/mqgateway/mqgateway/internal/driver/stomp"
+	"github.com/mqgateway/mqgateway/internal/engine"
 	"github.com/mqgateway/mqgateway/jms"
 	"github.com/mqgateway/mqgateway/transportmap"
 )
@@ -40,8 +43,10 @@ func (r restAPI) validate(s *settings) error {
 	return r.peers.validate(s)
 }
 
-func (peers) guarantee(s *settings) Guarantee {
+func (peers) guarantee(s *settings, peer string) Guarantee {
 	switch {
+	case s.Driver == transportmap.DriverSTOMP && stomp.IsGateway(peer):
+		return OnceOnly
 	case s.Driver != transportmap.DriverNATS:
 		return AtLeastOnce
 	case s.streamsOnly:
@@ -132,4 +137,11 @@ func try[Place any](c *contact, subject string, check func(context.Context, Plac
 	default:
 		return Finding{subject, SeverityOK, v.Detail}
 	}
+}
+
+func deleteKey(tx *dispatch.Tx, key engine.Key) {
+	tx.Do(func(etx *engine.Tx) error {
+		etx.Delete(key)
+		return nil
+	})
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/mqgateway/mqgateway/internal/dispatch"
 	"github.com/mqgateway/mqgateway/internal/driver"
+	"github.com/mqgateway/mqgateway/internal/driver/nats"
 	"github.com/mqgateway/mqgateway/internal/engine"
 	"github.com/mqgateway/mqgateway/jms"
 	"github.com/mqgateway/mqgateway/mqmd"
@@ -125,6 +126,9 @@ func (s *peerSender) send(to driver.Target, h *dispatch.Held, now time.Time) (re
 			return nil, err
 		}
 	}
+	if s.link.Driver == transportmap.DriverNATS && nats.IsCore(to) {
+		return s.publish(o, h)
+	}
 	renamed, refusal := s.offer(o)
 	if driver.ReasonOf(refusal) == mqmd.ReasonPersistentNotAllowed && isAnswer(o.Message) {
 		why := refusal
@@ -137,7 +141,7 @@ func (s *peerSender) send(to driver.Target, h *dispatch.Held, now time.Time) (re
 	if refusal != nil {
 		return refusal, nil
 	}
-	return nil, s.remove(h, renamed)
+	return nil, s.remove(s.link.core.Begin(), h, renamed)
 }
 
 func (s *peerSender) offer(o driver.Outgoing) (renamed mqmd.ID, err error) {
@@ -171,8 +175,7 @@ func (s *peerSender) addReturn(o *driver.Outgoing, request mqmd.ID) error {
 	return nil
 }
 
-func (s *peerSender) remove(h *dispatch.Held, renamed mqmd.ID) (err error) {
-	tx := s.link.core.Begin()
+func (s *peerSender) remove(tx *dispatch.Tx, h *dispatch.Held, renamed mqmd.ID) (err error) {
 	if s.link.Driver.IsMQ() {
 		tx.Remove(h)
 	} else {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/mqgateway/mqgateway/bridge"
+	"github.com/mqgateway/mqgateway/internal/store/storetest"
 	"github.com/mqgateway/mqgateway/jms"
 	"github.com/mqgateway/mqgateway/mqmd"
 	"github.com/mqgateway/mqgateway/mqsim"
@@ -217,4 +218,22 @@ func TestRESTCheck(t *testing.T) {
 		"destination MISSING error MQRC_UNKNOWN_OBJECT_NAME", "destination OUT ok ", "return queue RETURN error MQRC_NOT_AUTHORIZED", "source IN ok ",
 	})
 	r.same("on MQ", slices.Concat(r.onMQ("IN"), r.onMQ("OUT")), []string{"stays"})
+}
+
+func TestRESTStoresOnceWhetherOrNotAFailedWriteLanded(t *testing.T) {
+	t.Parallel()
+	for name, fail := range map[string]func(*storetest.Memory, error){
+		"landed": (*storetest.Memory).FailAfter, "lost": (*storetest.Memory).FailBefore,
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRESTRig(t)
+			r.start().untilState(bridge.StateRunning)
+			fail(r.store, errDisk)
+			m := mqsim.Text("payment")
+			m.Persistence = mqmd.Persistent
+			r.put("IN", m)
+			r.untilEmpty("IN")
+			r.same("stored", r.here("in"), []string{"payment"})
+		})
+	}
 }

@@ -2,6 +2,7 @@ package bridge
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/mqgateway/mqgateway/internal/driver"
@@ -10,6 +11,9 @@ import (
 
 // probeInterval is how often an idle sender looks whether its connection is still there.
 const probeInterval = 2 * time.Second
+
+// errRedo ends a batch that the next will make again, without the destination that now rests.
+var errRedo = errors.New("the batch must be made again")
 
 // A sender puts what waits for a bus to its queue manager.
 type sender struct {
@@ -58,7 +62,9 @@ func (s *sender) carry(ctx context.Context, patient bool) error {
 		if err != nil {
 			err = s.session.abandon(err)
 		}
-		if !s.gauge.learn(put, err) {
+		if errors.Is(err, errRedo) {
+			return nil
+		} else if !s.gauge.learn(put, err) {
 			return err
 		}
 	}
@@ -113,8 +119,11 @@ func (s *sender) putLoad(l load, b *batch) error {
 		case b.messages == 0 && driver.ReasonOf(err) == mqmd.ReasonSyncpointLimitReached:
 			s.outbox.block(l.to, h, err) // no smaller batch would help
 			return nil
-		case r == redo || r == reconnect:
+		case r == reconnect || driver.ReasonOf(err) == mqmd.ReasonSyncpointLimitReached:
 			return messageError{h.ID, err}
+		case r == redo: // MQ may be short of something for this queue or this message alone
+			s.outbox.block(l.to, h, err)
+			return errRedo
 		default:
 			s.outbox.block(l.to, h, err)
 			return nil

@@ -98,12 +98,13 @@ func (b *Bridge) describe(core *dispatch.Dispatcher) []LinkStatus {
 	all := make([]LinkStatus, len(links))
 	for i, l := range links {
 		s := LinkStatus{
-			Name: l.Name, Driver: l.Driver, Guarantee: l.transport.guarantee(&l.settings), Waiting: waiting[l.Name],
+			Name: l.Name, Driver: l.Driver, Waiting: waiting[l.Name],
 			Sent: l.sent.Load(), Received: l.received.Load(), Refused: l.refused.Load(), Downgraded: l.downgraded.Load(),
 		}
 		if l.board.describe(&s); l.paused.Load() {
 			s.State = StatePaused
 		}
+		s.Guarantee = l.transport.guarantee(&l.settings, s.QueueManager)
 		for _, f := range l.flows {
 			if in, ok := intents[f.key()]; ok && !l.board.working(f.name) {
 				s.InDoubt = append(s.InDoubt, Batch{f.name, in.Next.Batch, in.Messages, in.Next.QueueManager, in.Next.ID.String()})

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/mqgateway/mqgateway/bridge"
+	"github.com/mqgateway/mqgateway/internal/msgfile"
 	"github.com/mqgateway/mqgateway/internal/testenv"
 	"github.com/mqgateway/mqgateway/jms"
 	"github.com/mqgateway/mqgateway/mqmd"
@@ -365,7 +366,7 @@ func TestTopics(t *testing.T) {
 
 func TestCorpusIsRelayedByteForByte(t *testing.T) {
 	t.Parallel()
-	files, err := filepath.Glob(filepath.Join(testenv.Corpus(t), "*.bin"))
+	files, err := filepath.Glob(filepath.Join(testenv.Corpus(t), "*.json"))
 	if err != nil || len(files) == 0 {
 		t.Fatalf("no messages in the corpus: %v", err)
 	}
@@ -374,20 +375,28 @@ func TestCorpusIsRelayedByteForByte(t *testing.T) {
 	r.start()
 	for _, file := range files {
 		var label struct {
+			File       string
 			Descriptor struct {
 				Format         mqmd.Format
 				Encoding       mqmd.Encoding
 				CodedCharSetID mqmd.CCSID
 			}
 		}
-		data, err := os.ReadFile(strings.TrimSuffix(file, ".bin") + ".json")
+		data, err := os.ReadFile(file)
 		r.must(err)
 		r.must(json.Unmarshal(data, &label))
 		m := mqsim.Text("")
 		m.Format, m.Encoding, m.CCSID = label.Descriptor.Format, label.Descriptor.Encoding, label.Descriptor.CodedCharSetID
-		m.Data, err = os.ReadFile(file)
+		m.Data, err = os.ReadFile(filepath.Join(filepath.Dir(file), label.File))
 		r.must(err)
-		m.MsgID, m.CorrelID, m.Priority, m.PutApplName = jms.NewID(), jms.NewID(), 3, "origin"
+		m.MsgID, m.CorrelID, m.Priority = jms.NewID(), jms.NewID(), 3
+		if filepath.Ext(label.File) != ".bin" { // a saved file, with a descriptor of its own
+			for saved, err := range msgfile.Read(bytes.NewReader(m.Data)) {
+				r.must(err)
+				m = mqmd.Message{Descriptor: *saved.Descriptor, Data: saved.Data}
+			}
+		}
+		m.PutApplName = "origin" // with no context at all it would get the gateway's
 		r.put("IN", m)
 		r.until(filepath.Base(file)+" is relayed", func() bool { return len(r.browse("OUT"))+len(r.here(exceptions)) > 0 })
 		if len(r.here(exceptions)) > 0 {

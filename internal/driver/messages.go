@@ -2,6 +2,7 @@ package driver
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -22,7 +23,8 @@ type Peer interface {
 	// Name says who answered: the queue manager or the server.
 	Name() string
 	// Send returns once the bus has the message. If MQ has given it another MsgId, which its answers
-	// will carry, Send returns that; otherwise zero. After a broken connection it is sent again.
+	// will carry, Send returns that; otherwise zero. After a broken connection it is sent again,
+	// unless the error is [ErrUnconfirmed].
 	Send(ctx context.Context, o Outgoing) (mqmd.ID, error)
 	// Open starts to read a source. The feed lasts until the peer is closed.
 	Open(ctx context.Context, s Source) (Feed, error)
@@ -36,6 +38,9 @@ type Peer interface {
 	// Close leaves what has not been removed to the bus, and frees the connection however ctx ends.
 	Close(ctx context.Context)
 }
+
+// ErrUnconfirmed is wrapped by the error of a send to a core NATS subject that may have been made.
+var ErrUnconfirmed = errors.New("the server did not confirm it")
 
 // Target is a place to send to.
 type Target struct {

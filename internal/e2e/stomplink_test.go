@@ -103,7 +103,8 @@ func killActiveMQUnderLoad(t *testing.T, amq *activemq.Broker, o office, g *Gate
 // A relay stands between a link and a broker, and loses what it is told to.
 type relay struct {
 	address    string
-	deaf, mute atomic.Bool // it drops what the broker says, or what the link does
+	deaf, mute atomic.Bool            // it drops what the broker says, or what the link does
+	deafAt     atomic.Pointer[string] // it goes deaf when the link says this
 	mu         sync.Mutex
 	conns      []net.Conn
 }
@@ -127,7 +128,7 @@ func newRelay(t *testing.T, broker string, secure *tls.Config) *relay {
 			r.conns = append(r.conns, link, far)
 			r.mu.Unlock()
 			pumps.Go(func() { pump(link, far, &r.deaf) })
-			pumps.Go(func() { pump(far, link, &r.mute) })
+			pumps.Go(func() { pump(far, io.TeeReader(link, r), &r.mute) })
 		}
 	})
 	t.Cleanup(func() {
@@ -137,6 +138,15 @@ func newRelay(t *testing.T, broker string, secure *tls.Config) *relay {
 		pumps.Wait()
 	})
 	return r
+}
+
+// Write overhears the link.
+func (r *relay) Write(said []byte) (int, error) {
+	if cue := r.deafAt.Load(); cue != nil && strings.Contains(string(said), *cue) {
+		r.deafAt.Store(nil)
+		r.deaf.Store(true)
+	}
+	return len(said), nil
 }
 
 func pump(to io.WriteCloser, from io.Reader, dropping *atomic.Bool) {
@@ -271,7 +281,9 @@ func TestBetweenGatewaysLostReceiptsAndAcksRepeatNothing(t *testing.T) {
 		{&r.deaf, func() (_, _ *Gateway) { return near, far }, "work@far", "work"},
 		{&r.mute, func() (_, _ *Gateway) { return far, near }, "outgoing", "in"},
 	} {
-		near.awaitState("far", bridge.StateRunning)
+		if got := near.awaitState("far", bridge.StateRunning).link("far").Guarantee; got != bridge.OnceOnly {
+			t.Errorf("the guarantee is %s", got)
+		}
 		way.lose.Store(true)
 		from, to := way.ends()
 		check(t, sendTo(from.STOMP, way.from, "once"))

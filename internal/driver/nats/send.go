@@ -25,7 +25,8 @@ const (
 )
 
 func (p *peer) Send(ctx context.Context, o driver.Outgoing) (mqmd.ID, error) {
-	return mqmd.ID{}, p.call(ctx, "publish to "+o.Address.Name, func(ctx context.Context) error {
+	written := false
+	err := p.call(ctx, "publish to "+o.Address.Name, func(ctx context.Context) error {
 		m, err := encode(o)
 		if err != nil {
 			return err
@@ -33,12 +34,20 @@ func (p *peer) Send(ctx context.Context, o driver.Outgoing) (mqmd.ID, error) {
 		if streamOf(o.Target) != "" {
 			return p.store(ctx, m, o)
 		}
-		if err := p.conn.PublishMsg(m); err != nil {
+		err = p.conn.PublishMsg(m)
+		if written = !errors.Is(err, nats.ErrConnectionClosed); err != nil {
 			return err
 		}
 		return p.conn.FlushWithContext(ctx)
 	})
+	if written && driver.ReasonOf(err) == mqmd.ReasonConnectionBroken {
+		err = fmt.Errorf("%w: %w", driver.ErrUnconfirmed, err)
+	}
+	return mqmd.ID{}, err
 }
+
+// IsCore reports whether a target is a core subject, where nothing would drop a repeat.
+func IsCore(t driver.Target) bool { return streamOf(t) == "" }
 
 // streamOf exempts a requester's inbox from a stream that is set for the whole bus.
 func streamOf(t driver.Target) string {

@@ -42,7 +42,10 @@ func Dial(ctx context.Context, bus string, e driver.Endpoint) (driver.Peer, erro
 
 func (p *peer) Name() string { return cmp.Or(p.server, "a STOMP broker") }
 
-func (p *peer) isGateway() bool  { return strings.HasPrefix(p.server, "mqgateway") }
+// IsGateway reports whether the name of a peer is that of another gateway.
+func IsGateway(name string) bool { return strings.HasPrefix(name, "mqgateway") }
+
+func (p *peer) isGateway() bool  { return IsGateway(p.server) }
 func (p *peer) isActiveMQ() bool { return strings.HasPrefix(p.server, "ActiveMQ/") }
 
 // call does something on a connection, which it gives up if that fails.
