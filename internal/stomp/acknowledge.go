@@ -74,7 +74,8 @@ type window struct {
 	bytes    int
 	claimed  int
 	retired  bool
-	opened   chan struct{} // signals that there may be room
+	left     []*outstanding // unclaimed since it was retired, and held until its consumer is closed
+	opened   chan struct{}  // signals that there may be room
 }
 
 // maxWindowBytes bounds the bodies that a subscription holds in memory, whatever its prefetch.
@@ -168,6 +169,7 @@ func (u *unacked) unclaim(messages []*outstanding) {
 	sub := messages[0].sub
 	if sub.window.retired { // only the reader writes it
 		u.unlist(messages)
+		sub.window.left = append(sub.window.left, messages...)
 	} else {
 		u.mu.Lock()
 		sub.window.restore(messages)
@@ -198,6 +200,11 @@ func (u *unacked) byConsumer() map[*broker.Consumer][]*broker.Delivery {
 	all := map[*broker.Consumer][]*broker.Delivery{}
 	for _, namesakes := range u.byID {
 		for _, o := range namesakes {
+			if all[o.sub.consumer] == nil { // an open transaction may be keeping an ended subscription
+				for _, left := range o.sub.window.left {
+					all[o.sub.consumer] = append(all[o.sub.consumer], left.delivery)
+				}
+			}
 			all[o.sub.consumer] = append(all[o.sub.consumer], o.delivery)
 		}
 	}
@@ -227,11 +234,10 @@ func (u *unacked) letGo(messages []*outstanding) {
 // retire takes back the messages of a subscription whose goroutine has ended.
 func (u *unacked) retire(sub *subscription) {
 	w := &sub.window
-	var messages []*outstanding
 	for w.messages.Len() > 0 {
-		messages = append(messages, w.messages.Remove(w.messages.Front()).(*outstanding))
+		w.left = append(w.left, w.messages.Remove(w.messages.Front()).(*outstanding))
 	}
-	u.unlist(messages)
+	u.unlist(w.left)
 	w.retired = true
 	sub.closeIfDone()
 }
