@@ -69,7 +69,8 @@ type Receipt struct {
 	err    error
 }
 
-// Done is closed when [Receipt.Wait] would not wait.
+// Done is closed when [Receipt.Wait] would not wait. Until Wait is called, a transaction that only
+// acknowledges may hold back its sync for a millisecond, to share it.
 func (r Receipt) Done() <-chan struct{} {
 	if r.commit == nil {
 		return engine.Commit{}.Done()

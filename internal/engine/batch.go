@@ -3,6 +3,8 @@ package engine
 import (
 	"context"
 	"fmt"
+	"sync/atomic"
+	"time"
 )
 
 // batchLimit is the size past which transactions wait for the next record.
@@ -11,12 +13,19 @@ const batchLimit = 4 << 20
 // inlineLimit is the size up to which data is copied into a batch, rather than referred to.
 const inlineLimit = 256
 
+// lull is how long a record of nothing but removals waits for company, unless somebody waits for
+// it. Otherwise an acknowledgement would take the disk just ahead of the next send.
+const lull = time.Millisecond
+
 // A batch is a record on its way to the log, and all that waits for it.
 type batch struct {
 	parts [][]byte
 	tail  []byte // what follows the parts
 	size  int64
 	due   bool // there is something to write
+
+	lulled atomic.Bool // it is due, but the writer has not been told
+	writer signal
 
 	puts    []placement
 	sets    []Key
@@ -32,8 +41,15 @@ type placement struct {
 	offset uint32
 }
 
-func newBatch() *batch {
-	return &batch{tail: []byte{formatVersion}, size: 1, done: make(chan struct{})}
+func newBatch(writer signal) *batch {
+	return &batch{tail: []byte{formatVersion}, size: 1, writer: writer, done: make(chan struct{})}
+}
+
+// hurry ends the batch's lull, if it is in one.
+func (b *batch) hurry() {
+	if b.lulled.Load() && b.lulled.Swap(false) {
+		b.writer.raise()
+	}
 }
 
 func (b *batch) add(o *op) {
@@ -72,7 +88,7 @@ var completed = func() chan struct{} {
 	return c
 }()
 
-// Done is closed when [Commit.Wait] would not wait.
+// Done is closed when [Commit.Wait] would not wait. Unlike Wait, it does not end a [lull].
 func (c Commit) Done() <-chan struct{} {
 	if c.batch == nil {
 		return completed
@@ -86,6 +102,7 @@ func (c Commit) Wait(ctx context.Context) error {
 	if c.batch == nil {
 		return nil
 	}
+	c.batch.hurry()
 	select {
 	case <-c.batch.done:
 	case <-ctx.Done():
@@ -100,8 +117,15 @@ func (c Commit) Wait(ctx context.Context) error {
 
 // record adds an operation to the record that is filling.
 func (e *Engine) record(o *op) {
-	e.filling.add(o)
-	e.flush()
+	b := e.filling
+	b.add(o)
+	if o.code != opRemove {
+		e.flush()
+	} else if !b.due {
+		b.due = true
+		b.lulled.Store(true)
+		e.lull.Reset(lull)
+	}
 }
 
 // flush has the record that is filling written, even if it is empty.
@@ -110,6 +134,7 @@ func (e *Engine) flush() {
 		e.filling.due = true
 		e.write.raise()
 	}
+	e.filling.hurry()
 }
 
 // newest returns the batch after whose sync all that is committed is synced, or nil if it is now.

@@ -2,7 +2,7 @@
 // and makes them durable with an append-only log.
 //
 // Every change is a transaction, applied under one lock and added to the record that is filling.
-// One goroutine syncs records, and the next fills meanwhile: group commit with no timer. What a
+// One goroutine syncs records, and the next fills meanwhile: group commit. What a
 // crash could take back stays hidden until its record is synced.
 //
 // The engine knows no configuration. A queue exists while it holds messages, and limits come with
@@ -60,6 +60,7 @@ type Engine struct {
 	stopped chan struct{} // closed when the writer has ended
 
 	write, compact, retime signal
+	lull                   *time.Timer
 
 	mu       sync.Mutex
 	state    *state
@@ -82,9 +83,10 @@ func Open(ctx context.Context, c Config) (*Engine, error) {
 		c.Now = time.Now
 	}
 	e := &Engine{
-		config: c, stopped: make(chan struct{}), filling: newBatch(), watchers: newWatchers(),
-		write: newSignal(), compact: newSignal(), retime: newSignal(),
+		config: c, stopped: make(chan struct{}), watchers: newWatchers(),
+		write: newSignal(), compact: newSignal(), retime: newSignal(), lull: time.NewTimer(lull),
 	}
+	e.filling = newBatch(e.write)
 	if err := e.load(ctx); err != nil {
 		return nil, err
 	}

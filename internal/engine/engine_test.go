@@ -362,3 +362,15 @@ func TestAWaitingTakerNeedsNoSecondSync(t *testing.T) {
 		})
 	}
 }
+
+func TestRemovalIsSyncedThoughNobodyWaits(t *testing.T) {
+	var disk storetest.Memory
+	e := open(t, &disk, Config{})
+	update(t, e, putting(orders, Synced, "a"))
+	removal := submit(t, e, removing(take(t, e.Cursor(orders, Filter{}), one)...))
+	select {
+	case <-removal.Done():
+	case <-patient(t).Done():
+		t.Fatal("the lull does not end")
+	}
+}

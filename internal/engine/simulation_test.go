@@ -98,7 +98,7 @@ func (l buggyLog) Append(ctx context.Context, floor store.Seq, parts ...[]byte) 
 	}
 	hasPuts := slices.ContainsFunc(ops, func(o op) bool { return o.code == opPut })
 	buggyFloor, ops := l.bug(floor, ops)
-	b := newBatch()
+	b := newBatch(nil)
 	for _, o := range ops {
 		b.add(&o)
 	}

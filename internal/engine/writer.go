@@ -21,6 +21,7 @@ func (e *Engine) runWriter(ctx context.Context) {
 			e.fail(ErrClosed)
 			return
 		case <-e.write:
+		case <-e.lull.C:
 		}
 		err := e.writeRecord(ctx)
 		if err == nil {
@@ -43,7 +44,9 @@ func (e *Engine) writeRecord(ctx context.Context) error {
 	}
 	// The state is now just what this record leaves, so its floor is safe to state in it.
 	floor := e.state.ledger.floor()
-	e.filling, e.syncing = newBatch(), b
+	e.filling, e.syncing = newBatch(e.write), b
+	b.lulled.Store(false)
+	e.lull.Stop()
 	parts := append(b.parts, b.tail)
 	e.mu.Unlock()
 
@@ -107,7 +110,7 @@ func (e *Engine) fail(cause error) {
 	}
 	// A transaction may wait on this batch only to follow the one before, so it knows no more.
 	e.filling.finish(fmt.Errorf("%w: %w", ErrOutcomeUnknown, cause))
-	e.filling, e.syncing = newBatch(), nil
+	e.filling, e.syncing = newBatch(e.write), nil
 	e.watchers.wakeAll()
 }
 

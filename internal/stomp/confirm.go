@@ -83,6 +83,12 @@ func (c *confirmer) confirm(ctx context.Context, st step) error {
 		if !settled(st.outcome) {
 			c.flush()
 		}
+		if !st.receipt.asked { // Wait would give an ACK a sync of its own, where it could share a send's
+			select {
+			case <-st.outcome.Done():
+			case <-ctx.Done():
+			}
+		}
 		if err := st.outcome.Wait(ctx); err != nil {
 			return err
 		}
