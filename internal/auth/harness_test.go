@@ -293,7 +293,7 @@ func (p *peer) expect(c frame.Command, message string) frame.Frame {
 	if c == frame.Error {
 		p.conn.Close()
 	}
-	return f
+	return f.Clone()
 }
 
 func (p *peer) do(c frame.Command, headers ...string) {

@@ -15,13 +15,21 @@ import (
 // Parse makes a message from headers and a body. The protocol's own headers, and [Producer], must
 // be gone from hs. Of two headers with one name, the first wins.
 func Parse(hs []Header, body []byte, o Options) (*jms.Message, error) {
-	if len(hs) > jms.MaxProperties {
-		return nil, fmt.Errorf("the message is %w of %d headers", mqmd.ErrLimit, jms.MaxProperties)
-	}
 	m := &jms.Message{Body: body}
+	if err := Fill(m, hs, o); err != nil {
+		return nil, err
+	}
+	return m, nil
+}
+
+// Fill is like [Parse], for a message that has its body and nothing else.
+func Fill(m *jms.Message, hs []Header, o Options) error {
+	if len(hs) > jms.MaxProperties {
+		return fmt.Errorf("the message is %w of %d headers", mqmd.ErrLimit, jms.MaxProperties)
+	}
 	types, err := typesIn(hs, PropertyTypes)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	seen := make(map[string]bool, len(hs))
 	for _, h := range hs {
@@ -34,16 +42,13 @@ func Parse(hs []Header, body []byte, o Options) (*jms.Message, error) {
 			err = setProperty(m, h, types)
 		}
 		if err != nil {
-			return nil, err
+			return err
 		}
 	}
 	if err := setNulls(m, types); err != nil {
-		return nil, err
+		return err
 	}
-	if err := setBody(m, hs); err != nil {
-		return nil, err
-	}
-	return m, nil
+	return setBody(m, hs)
 }
 
 func first(hs []Header, name string) string {

@@ -172,7 +172,7 @@ func (c *client) read() frame.Frame {
 	c.t.Helper()
 	f, err := c.in.Read()
 	check(c.t, err)
-	return f
+	return f.Clone()
 }
 
 // answer returns the next frame that is not a message.

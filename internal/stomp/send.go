@@ -8,7 +8,11 @@ import (
 	"github.com/mqgateway/mqgateway/internal/auth"
 	"github.com/mqgateway/mqgateway/internal/headers"
 	"github.com/mqgateway/mqgateway/internal/stomp/frame"
+	"github.com/mqgateway/mqgateway/jms"
 )
+
+// usualHeaders is how many headers are sorted out with no allocation.
+const usualHeaders = 16
 
 func (s *session) send(f frame.Frame) error {
 	destination, err := required(f, "destination")
@@ -23,9 +27,11 @@ func (s *session) send(f frame.Frame) error {
 	if err != nil {
 		return err
 	}
-	own := slices.DeleteFunc(slices.Clone(f.Headers), belongsToProtocol)
-	m, err := headers.Parse(own, f.Body, headers.Options{ParseAddress: s.parseAddress})
-	if err != nil {
+	m := &s.draft
+	defer func() { *m = jms.Message{} }()
+	m.Body = f.Body
+	own := slices.DeleteFunc(append(make([]headers.Header, 0, usualHeaders), f.Headers...), belongsToProtocol)
+	if err := headers.Fill(m, own, headers.Options{ParseAddress: s.parseAddress}); err != nil {
 		return unreadable{err}
 	}
 	profile := cmp.Or(f.Get(headers.Producer), s.producer)

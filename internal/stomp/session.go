@@ -15,6 +15,7 @@ import (
 	"github.com/mqgateway/mqgateway/broker"
 	"github.com/mqgateway/mqgateway/internal/auth"
 	"github.com/mqgateway/mqgateway/internal/stomp/frame"
+	"github.com/mqgateway/mqgateway/jms"
 )
 
 const (
@@ -63,7 +64,8 @@ type session struct {
 	subscriptions map[string]*subscription
 	temporaries   map[string]*broker.TemporaryQueue
 	transactions  map[string]*transaction
-	uncommitted   int // the size of those transactions
+	uncommitted   int         // the size of those transactions
+	draft         jms.Message // of the SEND in hand; the broker takes a copy
 }
 
 func newSession(server *Server, t transport) *session {

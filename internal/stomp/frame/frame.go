@@ -1,7 +1,11 @@
 // Package frame reads and writes the frames of STOMP 1.0, 1.1 and 1.2.
 package frame
 
-import "github.com/mqgateway/mqgateway/internal/headers"
+import (
+	"slices"
+
+	"github.com/mqgateway/mqgateway/internal/headers"
+)
 
 // Version is a version of STOMP. It decides how headers are escaped.
 type Version string
@@ -70,6 +74,9 @@ func New(c Command, namesAndValues ...string) Frame {
 	}
 	return f
 }
+
+// Clone returns a frame that outlasts the next [Reader.Read].
+func (f Frame) Clone() Frame { return Frame{f.Command, slices.Clone(f.Headers), slices.Clone(f.Body)} }
 
 // Add appends a header.
 func (f *Frame) Add(name, value string) {

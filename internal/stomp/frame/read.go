@@ -20,7 +20,11 @@ var (
 	ErrTooLarge  = errors.New("frame too large")
 )
 
-const bufferSize = 16 << 10
+const (
+	bufferSize = 16 << 10
+	// keptHeaders bounds the list that one frame leaves for the next.
+	keptHeaders = 64
+)
 
 // Reader reads frames from a stream. Its fields may change between frames.
 type Reader struct {
@@ -30,8 +34,9 @@ type Reader struct {
 	// Grow, if set, is told each size that a body is about to reach. Its error ends the read.
 	Grow func(size int) error
 
-	in   *bufio.Reader
-	head []byte
+	in      *bufio.Reader
+	head    []byte
+	headers []headers.Header
 }
 
 // NewReader returns a reader of STOMP 1.0, which is how every connection starts.
@@ -39,9 +44,10 @@ func NewReader(r io.Reader, maxHead, maxBody int) *Reader {
 	return &Reader{Version: V10, MaxHead: maxHead, MaxBody: maxBody, in: bufio.NewReaderSize(r, bufferSize)}
 }
 
-// Read returns the next frame, passing over heart-beats. The error is [io.EOF] only between
-// frames. With any error come the headers that could be read, so that a refusal can name its
-// receipt; the Reader is of no more use then.
+// Read returns the next frame, passing over heart-beats. Its two slices are valid until the next call.
+//
+// The error is [io.EOF] only between frames. With any error come the headers that could be read, so
+// that a refusal can name its receipt; the Reader is of no more use then.
 func (r *Reader) Read() (Frame, error) {
 	if err := r.skipHeartBeats(); err != nil {
 		return Frame{}, err
@@ -144,7 +150,7 @@ func parseCommand(line []byte) (Command, error) {
 func (r *Reader) parseHeaders(f *Frame, lines string, trimCR bool) (length int64, first error) {
 	length = -1
 	escaped := f.Command.escapes(r.Version)
-	f.Headers = make([]headers.Header, 0, strings.Count(lines, "\n"))
+	f.Headers = r.headers[:0]
 	for line := range strings.Lines(lines) {
 		line = line[:len(line)-1]
 		if trimCR {
@@ -161,6 +167,9 @@ func (r *Reader) parseHeaders(f *Frame, lines string, trimCR bool) (length int64
 		if err != nil && first == nil {
 			first = fmt.Errorf("%w: header %.60q %w", ErrMalformed, line, err)
 		}
+	}
+	if cap(f.Headers) <= keptHeaders {
+		r.headers = f.Headers
 	}
 	return length, first
 }
@@ -224,16 +233,37 @@ func (r *Reader) grow(size int) error {
 	return r.Grow(size)
 }
 
-// readCounted reads a body of a stated length. Memory grows with what arrives, not with what is
-// promised, in steps that end on the exact length.
-func (r *Reader) readCounted(length int64) ([]byte, error) {
-	if length > int64(r.MaxBody) {
+// readCounted reads a body of a stated length. One that fits the buffer stays there.
+func (r *Reader) readCounted(length int64) (body []byte, err error) {
+	switch {
+	case length > int64(r.MaxBody):
 		return nil, fmt.Errorf("%w: its body of %d bytes passes the limit of %d", ErrTooLarge, length, r.MaxBody)
+	case length >= bufferSize:
+		body, err = r.readLarge(int(length))
+	default:
+		if body, err = r.in.Peek(int(length) + 1); err == nil { // with its NUL, or reading that could move it
+			body = body[:length:length]
+			_, _ = r.in.Discard(len(body))
+		}
 	}
+	if err != nil {
+		return nil, err
+	}
+	end, err := r.in.ReadByte()
+	if err != nil {
+		return nil, err
+	}
+	if end != 0 {
+		return nil, fmt.Errorf("%w: no NUL follows the %d bytes that content-length states", ErrMalformed, length)
+	}
+	return body, nil
+}
+
+// readLarge takes memory with what arrives, not with what is promised, in steps that end on the length.
+func (r *Reader) readLarge(length int) (body []byte, err error) {
 	const growth = 8
-	var body []byte
-	for len(body) < int(length) {
-		size := int(length)
+	for len(body) < length {
+		size := length
 		for size/growth > max(len(body), bufferSize) {
 			size /= growth
 		}
@@ -245,13 +275,6 @@ func (r *Reader) readCounted(length int64) ([]byte, error) {
 			return nil, err
 		}
 		body = grown
-	}
-	end, err := r.in.ReadByte()
-	if err != nil {
-		return nil, err
-	}
-	if end != 0 {
-		return nil, fmt.Errorf("%w: no NUL follows the %d bytes that content-length states", ErrMalformed, length)
 	}
 	return body, nil
 }
