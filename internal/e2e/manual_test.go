@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -21,6 +22,7 @@ type manual struct {
 	blocks [][]string
 	dir    string // where the commands run
 	url    string
+	env    []string
 }
 
 func openManual(t *testing.T, page string) *manual {
@@ -39,21 +41,41 @@ func openManual(t *testing.T, page string) *manual {
 	return m
 }
 
-// next runs the next block, and compares what each command prints. "…" stands for anything in a line.
-func (m *manual) next() {
-	m.t.Helper()
+// take returns the examples of the next block: each a command, and then the lines that it prints.
+func (m *manual) take() []string {
 	block := m.blocks[0][1]
 	m.blocks = m.blocks[1:]
-	for _, example := range strings.Split(block, "\n$ ")[1:] {
+	return strings.Split(block, "\n$ ")[1:]
+}
+
+// next runs the next block, and compares what each command prints.
+func (m *manual) next() {
+	m.t.Helper()
+	for _, example := range m.take() {
 		command, want, _ := strings.Cut(example, "\n")
-		shell := exec.CommandContext(m.t.Context(), "sh", "-c", `gateway() { "$GATEWAY" "$@"; }; `+command)
-		shell.Dir, shell.Env = m.dir, append(os.Environ(), "GATEWAY="+Binary(m.t), "GATEWAY_URL="+m.url)
-		got, _ := shell.CombinedOutput() // a failure prints its cause
-		pattern := "^" + strings.ReplaceAll(regexp.QuoteMeta(squeezed(want)), "…", ".*") + "$"
-		if !regexp.MustCompile(pattern).MatchString(squeezed(string(got))) {
-			m.t.Fatalf("$ %s\n%s\nbut the manual shows\n%s", command, got, want)
-		}
+		got, _ := m.command("sh", "-c", `gateway() { "$GATEWAY" "$@"; }; `+command).CombinedOutput() // a failure prints its cause
+		m.compare(command, string(got), want)
 	}
+}
+
+func (m *manual) command(program string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(m.t.Context(), program, args...)
+	cmd.Dir, cmd.Env = m.dir, slices.Concat(os.Environ(), m.env, []string{"GATEWAY=" + Binary(m.t), "GATEWAY_URL=" + m.url})
+	return cmd
+}
+
+// compare lets "…" stand for anything in a line and, alone on one, for any lines.
+func (m *manual) compare(command, got, want string) {
+	m.t.Helper()
+	pattern := strings.NewReplacer("\n…\n", "\n(.*\n)*", "…", ".*").Replace(regexp.QuoteMeta("\n" + squeezed(want) + "\n"))
+	if !regexp.MustCompile("^" + pattern + "$").MatchString("\n" + squeezed(got) + "\n") {
+		m.t.Fatalf("$ %s\n%s\nbut the manual shows\n%s", command, got, want)
+	}
+}
+
+// sample returns the page's first configuration.
+func (m *manual) sample() string {
+	return regexp.MustCompile("(?s)```yaml\n(.*?)```").FindStringSubmatch(m.text)[1]
 }
 
 // squeezed takes out the padding of tables.
@@ -72,8 +94,7 @@ func TestTheCommandLineManual(t *testing.T) {
 	}
 	m, qm := openManual(t, "cli.md"), simulator(t)
 	qm.Stop()
-	settings := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindStringSubmatch(m.text)[1]
-	m.dir, m.url = t.TempDir(), Start(t, WriteConfig(t, strings.ReplaceAll(settings, "127.0.0.1:11414", qm.Addr()))).HTTP
+	m.dir, m.url = t.TempDir(), Start(t, WriteConfig(t, strings.ReplaceAll(m.sample(), "127.0.0.1:11414", qm.Addr()))).HTTP
 	for len(m.blocks) > 0 {
 		m.next()
 	}

@@ -80,7 +80,12 @@ type Gateway struct {
 // Start runs a gateway, and waits until it is ready. It is killed when the test ends.
 func Start(t testing.TB, config string) *Gateway {
 	t.Helper()
-	g := &Gateway{t: t, cmd: exec.Command(Binary(t), "run", "-c", config), exited: make(chan struct{})}
+	return start(t, exec.Command(Binary(t), "run", "-c", config))
+}
+
+func start(t testing.TB, run *exec.Cmd) *Gateway {
+	t.Helper()
+	g := &Gateway{t: t, cmd: run, exited: make(chan struct{})}
 	g.cmd.Stderr = &g.log
 	if err := g.cmd.Start(); err != nil {
 		t.Fatal(err)

@@ -69,15 +69,18 @@ func TestTheRESTExample(t *testing.T) {
 	exchangeOverREST(t, qm, config, "ORDERS", "confirmations", "SHIPMENTS", "shipments")
 }
 
-// The simulator stands in for the developer container: its queues, its user and a certificate that nobody trusts.
-func TestTheMQDevStarter(t *testing.T) {
-	t.Setenv("MQ_APP_PASSWORD", "passw0rd")
+// developerContainer stands in for IBM's: its queues, its user and a certificate that nobody trusts.
+func developerContainer(t *testing.T, password string) *mqsim.QueueManager {
 	lender := httptest.NewTLSServer(nil)
 	lender.Close()
-	qm := simulatorWith(t, mqsim.Config{
-		TLS: &tls.Config{Certificates: lender.TLS.Certificates}, Users: map[string]string{"app": "passw0rd"}, Deny: mqsim.AuthorityContext,
+	return simulatorWith(t, mqsim.Config{
+		TLS: &tls.Config{Certificates: lender.TLS.Certificates}, Users: map[string]string{"app": password}, Deny: mqsim.AuthorityContext,
 	}, "DEV.QUEUE.1", "DEV.QUEUE.2", "DEV.QUEUE.3")
+}
 
+func TestTheMQDevStarter(t *testing.T) {
+	t.Setenv("MQ_APP_PASSWORD", "passw0rd")
+	qm := developerContainer(t, "passw0rd")
 	config := filepath.Join(t.TempDir(), "gateway.yaml")
 	_, err := Command(t, "init", "--mq-dev", "-c", config)
 	check(t, err)
