@@ -16,3 +16,7 @@ const (
 	MaxDepth      = 64      // of groups within groups
 	MaxNameLength = 4095    // in characters; MQ's own limit
 )
+
+// maxGrowth bounds the names that [Leaves] gives for a folder, as a multiple of the folder's size.
+// Each repeats the names of its groups, so a small folder could otherwise make gigabytes.
+const maxGrowth = 32

@@ -13,6 +13,7 @@ import (
 var (
 	errLongName = fmt.Errorf("a name is %w of %d characters", mqmd.ErrLimit, MaxNameLength)
 	errTooDeep  = fmt.Errorf("groups are nested %w of %d deep", mqmd.ErrLimit, MaxDepth)
+	errGrowth   = fmt.Errorf("the names of its leaves, each with those of its groups, are %w of %d times its size", mqmd.ErrLimit, maxGrowth)
 	errBadName  = errors.New("a name is a letter or _, then letters, digits, _, - and dots")
 	errNotUTF8  = errors.New("the text is not valid UTF-8")
 	errNUL      = errors.New("the value holds a NUL, which can end a folder")
@@ -36,10 +37,14 @@ func ValidName(name string) bool {
 
 // An encoder appends the XML of folders in UTF-8, and keeps its first failure.
 type encoder struct {
-	buf    []byte
-	err    error
+	buf []byte
+	err error
+
+	// The folder that is being written.
 	folder string
-	count  int // elements in this folder
+	start  int   // in buf
+	count  int   // of its elements
+	names  int64 // the size of its leaves' names
 }
 
 func (e *encoder) fail(name string, err error) {
@@ -55,14 +60,19 @@ func (e *encoder) write(parts ...string) {
 }
 
 func (e *encoder) begin(folder string) {
-	e.folder, e.count = folder, 0
+	e.folder, e.start, e.count, e.names = folder, len(e.buf), 0, 0
 	if !ValidName(folder) && e.err == nil {
 		e.err = fmt.Errorf("folder %.40q: %w", folder, errBadName)
 	}
 	e.write("<", folder, ">")
 }
 
-func (e *encoder) end() { e.write("</", e.folder, ">") }
+func (e *encoder) end() {
+	e.write("</", e.folder, ">")
+	if e.err == nil && e.names > maxGrowth*int64(len(e.buf)-e.start) {
+		e.err = fmt.Errorf("folder %.40s: %w", e.folder, errGrowth)
+	}
+}
 
 // open writes a start tag up to its attributes.
 func (e *encoder) open(name string) {
@@ -75,6 +85,12 @@ func (e *encoder) open(name string) {
 		e.fail(name, errBadName)
 	}
 	e.write("<", name)
+}
+
+func (e *encoder) add(el Element) {
+	if e.element(el, 0); e.err == nil {
+		e.names += namesSize(0, el)
+	}
 }
 
 func (e *encoder) element(el Element, depth int) {

@@ -31,7 +31,7 @@ func NewFolder(name string, elements ...Element) (Folder, error) {
 	var e encoder
 	e.begin(name)
 	for _, element := range elements {
-		e.element(element, 0)
+		e.add(element)
 	}
 	e.end()
 	if e.err != nil {
@@ -63,6 +63,9 @@ func (f Folder) String() string { return f.text }
 func (f Folder) Elements() ([]Element, error) {
 	p := parser{text: f.text, limit: MaxElements}
 	_, elements := p.document()
+	if p.err == nil && namesSize(0, elements...) > maxGrowth*int64(len(f.text)) {
+		p.fail(0, errGrowth)
+	}
 	if p.err != nil {
 		return nil, f.errorAt(p.pos, p.err)
 	}
@@ -91,8 +94,21 @@ func (f Folder) errorAt(pos int, err error) error {
 }
 
 // Leaves yields every leaf in order, named by the groups around it and itself, joined with dots.
+// For the elements of a folder, the names take at most 32 times the size of its text.
 func Leaves(elements []Element) iter.Seq2[string, Value] {
 	return func(yield func(string, Value) bool) { yieldLeaves("", elements, yield) }
+}
+
+// namesSize returns the bytes in all the names that [Leaves] gives, each after a prefix of this size.
+func namesSize(prefix int64, elements ...Element) (size int64) {
+	for i := range elements {
+		if e := &elements[i]; len(e.Children) > 0 {
+			size += namesSize(prefix+int64(len(e.Name)+len(".")), e.Children...)
+		} else {
+			size += prefix + int64(len(e.Name))
+		}
+	}
+	return size
 }
 
 func yieldLeaves(prefix string, elements []Element, yield func(string, Value) bool) bool {

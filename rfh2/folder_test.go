@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -136,6 +137,28 @@ func TestLimits(t *testing.T) {
 			if _, written := rfh2.NewFolder("f", es...); !errors.Is(read, want) || !errors.Is(written, want) {
 				t.Errorf("%.12s, %d over: read %v, wrote %v", text, over, read, written)
 			}
+		}
+	}
+}
+
+func TestGroupNamesAreNotRepeatedWithoutBound(t *testing.T) {
+	for _, tc := range []struct {
+		nameLength, leaves int
+		want               error
+	}{
+		{rfh2.MaxNameLength, 60, nil},
+		{200, 10_000, nil},
+		{300, 10_000, mqmd.ErrLimit},
+		{rfh2.MaxNameLength, 80, mqmd.ErrLimit},
+	} {
+		group := rfh2.Element{Name: strings.Repeat("g", tc.nameLength), Children: slices.Repeat([]rfh2.Element{{Name: "a"}}, tc.leaves)}
+		_, read := rfh2.ParseFolder(fmt.Sprintf("<f><%s>%s</%[1]s></f>", group.Name, strings.Repeat("<a></a>", tc.leaves)))
+		_, made := rfh2.NewFolder("f", group)
+		w := new(rfh2.Header).Writer(nil, mqmd.EncodingBigEndian, mqmd.CCSIDUTF8)
+		w.Begin("f")
+		w.Element(group)
+		if _, written := w.Finish(); !errors.Is(read, tc.want) || !errors.Is(made, tc.want) || !errors.Is(written, tc.want) {
+			t.Errorf("%+v: read %v, made %v, wrote %v", tc, read, made, written)
 		}
 	}
 }

@@ -119,23 +119,13 @@ func describeFolders(h mqmd.Header) (folders []Folder, firstFault error) {
 		if firstFault == nil {
 			firstFault = err
 		}
-		// Each leaf repeats the names of its groups, so a list can be far longer than the text.
-		const mostGrowth = 16
-		folders = append(folders, Folder{f.Name(), f.String(), listLeaves(elements, mostGrowth*len(f.String()))})
+		properties := []Property{}
+		for name, value := range rfh2.Leaves(elements) {
+			properties = append(properties, Property{name, value.Type(), value.String()})
+		}
+		folders = append(folders, Folder{f.Name(), f.String(), properties})
 	}
 	return folders, firstFault
-}
-
-// listLeaves returns no leaves if their names take more than room.
-func listLeaves(elements []rfh2.Element, room int) []Property {
-	properties := []Property{}
-	for name, value := range rfh2.Leaves(elements) {
-		if room -= len(name); room < 0 {
-			return []Property{}
-		}
-		properties = append(properties, Property{name, value.Type(), value.String()})
-	}
-	return properties
 }
 
 // describeBody gives the text of a body that is labelled as text, or that has no control characters.

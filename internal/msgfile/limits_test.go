@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"github.com/mqgateway/mqgateway/mqmd"
-	"github.com/mqgateway/mqgateway/rfh2"
 )
 
 func TestSizeLimits(t *testing.T) {
@@ -22,12 +21,5 @@ func TestSizeLimits(t *testing.T) {
 		if err := read(strings.NewReader(file), 7, keep); !errors.Is(err, mqmd.ErrLimit) {
 			t.Errorf("%q over the limit: got %v", file, err)
 		}
-	}
-}
-
-func TestLongGroupNamesAreNotRepeatedWithoutBound(t *testing.T) {
-	group := []rfh2.Element{{Name: "group", Children: []rfh2.Element{{Name: "a"}, {Name: "b"}}}}
-	if fit, over := listLeaves(group, 14), listLeaves(group, 13); len(fit) != 2 || len(over) != 0 {
-		t.Errorf("got %v and %v", fit, over)
 	}
 }
