@@ -68,7 +68,8 @@ func compileMetered(source string) (*vm.Program, error) {
 		}),
 		expr.Function("$charge", func(args ...any) (any, error) {
 			return args[1], args[0].(*Scope).meter.charge(args[1])
-		}))
+		}),
+		expr.Function("$spell", func(args ...any) (any, error) { return spell(args[1]) }))
 }
 
 type instrument struct{}
@@ -81,7 +82,12 @@ func (instrument) Visit(node *ast.Node) {
 		}
 	case *ast.PredicateNode:
 		call("$charge", &n.Node, n.Node)
-	case *ast.BuiltinNode, *ast.ArrayNode, *ast.MapNode:
+	case *ast.BuiltinNode:
+		if n.Name == "string" {
+			call("$spell", &n.Arguments[0], n.Arguments[0])
+		}
+		call("$charge", node, n)
+	case *ast.ArrayNode, *ast.MapNode:
 		call("$charge", node, n)
 	case *ast.BinaryNode:
 		if n.Operator == "+" {

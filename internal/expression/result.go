@@ -1,6 +1,7 @@
 package expression
 
 import (
+	"errors"
 	"fmt"
 	"reflect"
 	"strconv"
@@ -41,6 +42,18 @@ func (k Kind) String() string {
 type Result struct {
 	Kind Kind
 	Text string // as it would be written as a literal; empty if Composite or Missing
+}
+
+// spell prepares the argument of expr's string(), which would write an amount of 25000000.00 as
+// 2.5e+07, and a missing value as <nil>.
+func spell(v any) (any, error) {
+	switch v.(type) {
+	case nil:
+		return nil, errors.New("string() of a missing value")
+	case float64:
+		return newResult(v).Text, nil
+	}
+	return v, nil
 }
 
 func newResult(v any) Result {
