@@ -43,3 +43,8 @@ func TestGatewayOverREST(t *testing.T) {
 }
 
 func TestNamedQueueManager(t *testing.T) { conformance.Run(t, conformance.Named(t)) }
+
+func TestEveryCapturedMessageIsRelayedByteForByte(t *testing.T) {
+	_, target := simulator(t)
+	conformance.RelayCorpus(t, target)
+}

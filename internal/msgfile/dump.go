@@ -10,14 +10,30 @@ import (
 	"io"
 	"regexp"
 	"strconv"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/mqgateway/mqgateway/mqmd"
 )
 
-// A dump starts with a banner or, where that was turned off, with a descriptor's first field.
-var dumpStart = regexp.MustCompile(`^\s*(\* (DMPMQMSG|QLOAD)|(\* Index \d+\s+)?A (VER|RPT) -?\d+\r?\n)`)
+// After any comments, a dump starts with a banner or, where that was turned off, with a descriptor's first field.
+var dumpStart = regexp.MustCompile(`^\s*(\*.*\n\s*)*(\* (DMPMQMSG|QLOAD)|A (VER|RPT) -?\d+\r?\n)`)
 
-func isDump(start []byte) bool { return dumpStart.Match(start) }
+func isDump(start []byte) bool {
+	text, _, _ := transform.Bytes(unmarked(), start)
+	return dumpStart.Match(text)
+}
+
+// unmarked undoes what Notepad and PowerShell do to text: a byte order mark, and UTF-16 after one.
+func unmarked() transform.Transformer { return unicode.BOMOverride(transform.Nop) }
+
+func isUTF16(start []byte) bool {
+	return bytes.HasPrefix(start, []byte{0xFF, 0xFE}) || bytes.HasPrefix(start, []byte{0xFE, 0xFF})
+}
+
+func isBeyondASCII(r rune) bool { return r >= utf8.RuneSelf }
 
 var errNoData = errors.New("the message has no data line; an empty one has a bare X")
 
@@ -33,7 +49,10 @@ type dumpReader struct {
 // readDump reads messages of up to limit bytes each.
 func readDump(r io.Reader, limit int, yield func(Message) bool) error {
 	var d dumpReader
-	lines, number := bufio.NewScanner(r), 0
+	in := bufio.NewReader(r)
+	mark, _ := in.Peek(2)
+	recoded := isUTF16(mark)
+	lines, number := bufio.NewScanner(transform.NewReader(in, unmarked())), 0
 	lines.Buffer(nil, 4*limit) // room for a whole message in hex, with its text beside it
 	for lines.Scan() {
 		number++
@@ -49,6 +68,9 @@ func readDump(r io.Reader, limit int, yield func(Message) bool) error {
 		}
 		if len(bytes.TrimSpace(line)) == 0 || line[0] == '*' {
 			continue
+		}
+		if recoded && line[0] != 'X' && bytes.ContainsFunc(line, isBeyondASCII) {
+			return fmt.Errorf("line %d: the file was saved as UTF-16, which has lost the bytes of what is not ASCII", number)
 		}
 		if d.hasData && (line[0] == 'A' || line[0] == 'N') && !yield(d.take()) {
 			return nil

@@ -92,8 +92,12 @@ func TestReadTellsTheKind(t *testing.T) {
 			textMD + "a#@#@#b#@#@#" + properties + textMD + "#@#@#" + header,
 			[]saved{{"rfhutil", "MQSTR", "a#@#@#b"}, {"rfhutil", "MQSTR", ""}, {"rfhutil", "MQHRF2", header}},
 		},
-		"dump with no banner":   {"A VER 2\nA FMT MQSTR   \nX 68\n", []saved{{"dmpmqmsg", "MQSTR", "h"}}},
-		"dump with no messages": {"* DMPMQMSG Version:9.2.4.0\n", nil},
+		"dump with no banner":        {"A VER 2\nA FMT MQSTR   \nX 68\n", []saved{{"dmpmqmsg", "MQSTR", "h"}}},
+		"dump with a comment first":  {"* for the audit\n\n* Index 1\nA VER 2\nX 68\n", []saved{{"dmpmqmsg", "", "h"}}},
+		"dump from Notepad":          {"\uFEFFA VER 2\r\nS \"\xE9\"\r\n", []saved{{"dmpmqmsg", "", "\xE9"}}},
+		"dump from PowerShell":       {wide("A VER 2\r\nX 68 <é>\r\n"), []saved{{"dmpmqmsg", "", "h"}}},
+		"marked text keeps its mark": {wide("hi"), []saved{{"data", "", wide("hi")}}},
+		"dump with no messages":      {"* DMPMQMSG Version:9.2.4.0\n", nil},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var got []saved
@@ -102,6 +106,21 @@ func TestReadTellsTheKind(t *testing.T) {
 			}
 			checkEqual(t, got, tc.want)
 		})
+	}
+}
+
+// wide returns text as Windows saves it in UTF-16.
+func wide(text string) string {
+	var b []byte
+	for _, r := range "\uFEFF" + text {
+		b = append(b, byte(r), byte(r>>8))
+	}
+	return string(b)
+}
+
+func TestTextThatUTF16HasChangedIsRefused(t *testing.T) {
+	if _, err := readAll(strings.NewReader(wide("A VER 2\nT café\n"))); err == nil || !strings.Contains(err.Error(), "line 2: the file was saved as UTF-16") {
+		t.Errorf("got %v", err)
 	}
 }
 
