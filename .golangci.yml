@@ -228,7 +228,7 @@ linters:
             - github.com/mqgateway/mqgateway/internal/archive
             - github.com/mqgateway/mqgateway/internal/msgfile
             - github.com/mqgateway/mqgateway/internal/explain
-            - github.com/mqgateway/mqgateway/internal/msgfile
+            - github.com/mqgateway/mqgateway/internal/selector
             - github.com/mqgateway/mqgateway/transportmap
         metrics:
           list-mode: lax

@@ -171,6 +171,7 @@ func TestTheLogHasAdminActionsAndNoSecretOrBody(t *testing.T) {
 	}
 	g.want(http.StatusCreated, login{secret: tokenOf("sender")}, sendTo("orders"), body)
 	g.want(http.StatusForbidden, as("sender"), sendTo("payments"), body)
+	g.want(http.StatusForbidden, as("sender"), sendTo("orders")+"?reply-to=replies", body)
 	g.want(http.StatusCreated, as("root"), sendTo("MISSING@hq"), body)
 	g.want(http.StatusOK, as("root"), "POST /v1/destinations/orders/explain?note=hush-property", body)
 	g.want(http.StatusOK, as("root"), "GET /v1/destinations/orders/export", "")
@@ -200,11 +201,12 @@ func TestTheLogHasAdminActionsAndNoSecretOrBody(t *testing.T) {
 		t.Errorf("logged %s", leak)
 	}
 	for _, want := range []string{
-		`"to":"payments","user":"root",.*"action":"POST /v1/destinations/orders/move","status":200`,
+		`"to":"payments","user":"root",.*"action":"POST /v1/destinations/orders/move","status":200,"count":1,"left":0`,
 		`"user":"root",.*"action":"POST /v1/reload","status":422`,
 		`"level":"info","user":"root",.*"action":"GET /v1/destinations/orders/export","status":200`,
 		`"user":"root".*authentication failed`,
-		`"user":"sender".*was forbidden`,
+		`send on payments.*"user":"sender".*was forbidden`,
+		`send on replies.*"user":"sender".*was forbidden`,
 	} {
 		if !regexp.MustCompile(want).MatchString(g.logged()) {
 			t.Errorf("the log lacks %s", want)

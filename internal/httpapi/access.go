@@ -2,7 +2,6 @@ package httpapi
 
 import (
 	"context"
-	"errors"
 	"net/http"
 	"net/url"
 	"slices"
@@ -112,19 +111,23 @@ func (s *Server) guarded(pattern string, need Need, h func(http.ResponseWriter, 
 		if err == nil {
 			err = need.check(who, r)
 		}
-		if errors.Is(err, auth.ErrForbidden) {
-			s.refusals.Warn().Err(err).Str("user", who.Name()).Str("client", r.RemoteAddr).Str("route", pattern).Msg("an HTTP request was forbidden")
-		}
 		if err != nil {
+			s.warnIfForbidden(r, who, err)
 			s.refuse(w, r, err)
 			return
 		}
 		if need == NeedAdmin || need == needAdminHere {
-			noted := &statusNoter{ResponseWriter: w, status: http.StatusOK}
-			defer func() { s.audit(r, who, noted.status) }()
+			noted := &outcome{ResponseWriter: w, status: http.StatusOK}
+			defer s.audit(r, who, noted)
 			w = noted
 		}
 		h(w, r, who)
+	}
+}
+
+func (s *Server) warnIfForbidden(r *http.Request, who *auth.Principal, err error) {
+	if codeOf(err) == forbidden {
+		s.refusals.Warn().Err(err).Str("user", who.Name()).Str("client", r.RemoteAddr).Str("route", r.Pattern).Msg("an HTTP request was forbidden")
 	}
 }
 
@@ -146,7 +149,7 @@ var auditedParameters = [...]string{"to", "id", "limit", "outbound", "outcome"}
 
 // audit logs an admin's action, whatever the log's level. A mere look is logged only for debugging,
 // since a console looks all the time; an export is more than a look.
-func (s *Server) audit(r *http.Request, who *auth.Principal, status int) {
+func (s *Server) audit(r *http.Request, who *auth.Principal, o *outcome) {
 	event := s.log.Debug()
 	if r.Method != http.MethodGet && r.Method != http.MethodHead || strings.HasSuffix(r.Pattern, "/export") {
 		event = s.log.Log().Stringer(zerolog.LevelFieldName, zerolog.InfoLevel)
@@ -157,18 +160,31 @@ func (s *Server) audit(r *http.Request, who *auth.Principal, status int) {
 			event.Str(name, parameters.Get(name))
 		}
 	}
-	event.Str("user", who.Name()).Str("client", r.RemoteAddr).Str("action", r.Method+" "+r.URL.Path).Int("status", status).Msg("admin action")
+	event.Str("user", who.Name()).Str("client", r.RemoteAddr).Str("action", r.Method+" "+r.URL.Path).Int("status", o.status)
+	if o.tally != nil {
+		event.Int("count", o.tally.Count).Int("left", o.tally.Left)
+	}
+	event.Msg("admin action")
 }
 
-type statusNoter struct {
+// An outcome notes how an admin's action ended.
+type outcome struct {
 	http.ResponseWriter
 	status int
+	tally  *Tally // of a move, a purge or an import
 }
 
-func (n *statusNoter) WriteHeader(status int) {
-	n.status = status
-	n.ResponseWriter.WriteHeader(status)
+func noteTally(w http.ResponseWriter, a answer) {
+	o, audited := w.(*outcome)
+	if t, ok := a.body.(Tally); ok && audited {
+		o.tally = &t
+	}
+}
+
+func (o *outcome) WriteHeader(status int) {
+	o.status = status
+	o.ResponseWriter.WriteHeader(status)
 }
 
 // Unwrap is for [http.ResponseController].
-func (n *statusNoter) Unwrap() http.ResponseWriter { return n.ResponseWriter }
+func (o *outcome) Unwrap() http.ResponseWriter { return o.ResponseWriter }

@@ -57,8 +57,11 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request, who *auth.Princip
 	}
 	a, err := s.run(r, who, body, h)
 	if err != nil {
+		s.warnIfForbidden(r, who, err)
 		s.fail(w, r, err)
-	} else if a.stream != nil {
+		return
+	}
+	if noteTally(w, a); a.stream != nil {
 		s.stream(w, r, a)
 	} else if err := s.write(w, a); err != nil && a.unsent != nil {
 		a.unsent()

@@ -32,7 +32,7 @@ func (s *Server) operatorRoutes() {
 
 func (s *Server) move(c *call) (answer, error) {
 	from, err := c.destination()
-	choice, limit := c.query.choice(), c.query.number("limit", 0, 1, math.MaxInt32)
+	choice, limit := c.query.strictChoice(), c.query.number("limit", 0, 1, math.MaxInt32)
 	name, given := c.query.text("to")
 	if err := cmp.Or(err, c.endBodiless()); err != nil {
 		return answer{}, err
@@ -55,7 +55,7 @@ func (s *Server) move(c *call) (answer, error) {
 
 func (s *Server) purge(c *call) (answer, error) {
 	from, err := c.destination()
-	choice, limit := c.query.choice(), c.query.number("limit", 0, 1, math.MaxInt32)
+	choice, limit := c.query.strictChoice(), c.query.number("limit", 0, 1, math.MaxInt32)
 	if err := cmp.Or(err, c.endBodiless()); err != nil {
 		return answer{}, err
 	}
