@@ -1,8 +1,6 @@
 package main
 
 import (
-	"os"
-
 	"github.com/spf13/cobra"
 
 	"github.com/mqgateway/mqgateway/internal/app"
@@ -12,7 +10,7 @@ import (
 func clientFlags(cmd *cobra.Command) *app.Client {
 	c := app.Client{Credentials: credentialFlags(cmd)}
 	f := cmd.PersistentFlags()
-	f.StringVar(&c.URL, "url", os.Getenv("GATEWAY_URL"), "the gateway's HTTP `address` (default $GATEWAY_URL, or "+app.DefaultURL+")")
+	f.StringVar(&c.URL, "url", "", "the gateway's HTTP `address` (default $"+app.URLVariable+", or "+app.DefaultURL+")")
 	f.StringVarP(&c.Config, "config", "c", "", "take the address from this configuration `file`")
 	return &c
 }

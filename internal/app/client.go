@@ -3,6 +3,7 @@ package app
 import (
 	"bytes"
 	"context"
+	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"net/http"
 	"net/http/httptrace"
 	"net/url"
+	"os"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -20,6 +22,9 @@ import (
 
 // DefaultURL is where a client looks for a gateway unless it is told otherwise.
 const DefaultURL = "http://127.0.0.1:8080"
+
+// URLVariable names the gateway if the command line does not.
+const URLVariable = "GATEWAY_URL"
 
 // Client calls a running gateway.
 type Client struct {
@@ -33,6 +38,9 @@ type Client struct {
 const callTimeout = time.Minute
 
 func (c Client) base() (string, error) {
+	if c.URL == "" && c.Config == "" {
+		c.URL = os.Getenv(URLVariable)
+	}
 	switch {
 	case strings.Contains(c.URL, "@"):
 		return "", ExitUsage.Errorf("--url cannot hold credentials; give --user, and the password in $%s", PasswordVariable)
@@ -45,7 +53,7 @@ func (c Client) base() (string, error) {
 	}
 	loaded, err := config.Load(c.Config)
 	if err != nil {
-		return "", err
+		return "", fmt.Errorf("%w\nWith --url, this command needs neither the file nor its secrets", err)
 	}
 	host, port, err := net.SplitHostPort(loaded.Listen.HTTP)
 	if err != nil || port == "0" {
@@ -103,7 +111,9 @@ func (c Client) open(ctx context.Context, method, path string, body []byte) (io.
 		return nil, ExitUsage.Wrap(err)
 	}
 	response, err := client.Do(request)
-	switch {
+	switch _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); {
+	case untrusted:
+		return nil, fmt.Errorf("the certificate of %s is not trusted (--ca-file names its authority): %w", base, errors.Unwrap(err))
 	case err != nil && connected.Load():
 		return nil, unanswered(method, errors.Unwrap(err))
 	case err != nil:
@@ -112,11 +122,23 @@ func (c Client) open(ctx context.Context, method, path string, body []byte) (io.
 		return response.Body, nil
 	}
 	defer response.Body.Close()
-	var failure struct{ Error struct{ Message string } }
-	if json.NewDecoder(io.LimitReader(response.Body, maxAnswer)).Decode(&failure) != nil || failure.Error.Message == "" {
-		failure.Error.Message = fmt.Sprintf("%s answered %s, and may not be a gateway", base, response.Status)
+	return nil, exitFor(response.StatusCode).Wrap(failureIn(response, base))
+}
+
+// A failure is a gateway's answer to a call that it has not done.
+type failure struct{ Code, Message string }
+
+func (f failure) Error() string { return f.Message }
+
+func failureIn(r *http.Response, base string) error {
+	var answer struct{ Error failure }
+	switch err := json.NewDecoder(io.LimitReader(r.Body, maxAnswer)).Decode(&answer); {
+	case err == nil && answer.Error.Message != "":
+		return answer.Error
+	case r.StatusCode == http.StatusBadRequest && r.TLS == nil:
+		return fmt.Errorf("%s answered %s: if the gateway has TLS, its address starts with https://", base, r.Status)
 	}
-	return nil, exitFor(response.StatusCode).Wrap(errors.New(failure.Error.Message))
+	return fmt.Errorf("%s answered %s, and may not be a gateway", base, r.Status)
 }
 
 func unanswered(method string, cause error) error {

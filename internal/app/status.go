@@ -21,9 +21,7 @@ func (c Client) Status(ctx context.Context, w io.Writer, asJSON bool) error {
 		return err
 	}
 	if asJSON {
-		encoder := json.NewEncoder(w)
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(raw)
+		return Output{Results: w}.encode(raw)
 	}
 	var s httpapi.Status
 	if err := json.Unmarshal(raw, &s); err != nil {

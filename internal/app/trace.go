@@ -2,7 +2,7 @@ package app
 
 import (
 	"context"
-	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -16,13 +16,14 @@ import (
 // Trace writes what became of a recent message, as a table or as JSON.
 func (c Client) Trace(ctx context.Context, w io.Writer, id string, asJSON bool) error {
 	var t httpapi.Trace
-	if err := c.call(ctx, http.MethodGet, "/v1/messages/"+url.PathEscape(id), &t); err != nil {
+	err := c.call(ctx, http.MethodGet, "/v1/messages/"+url.PathEscape(id), &t)
+	switch f, _ := errors.AsType[failure](err); {
+	case f.Code == "not_found":
+		return ExitNone.Wrap(f)
+	case err != nil:
 		return err
-	}
-	if asJSON {
-		encoder := json.NewEncoder(w)
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(t)
+	case asJSON:
+		return Output{Results: w}.encode(t)
 	}
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "TIME\tEVENT\tDESTINATION\tENGINE\tNOTES")
