@@ -36,8 +36,9 @@ groups:
         labels: {severity: critical}
         annotations: {summary: "Link {{ $labels.link }} has a batch in doubt, and may need gateway link resolve"}
 
+      # Add your own exception destinations to the pattern.
       - alert: GatewayMessagesSetAside
-        expr: max without (instance, engine) (mqgateway_queue_depth{queue="SYSTEM.EXCEPTION"}) > 0
+        expr: max without (instance, engine) (mqgateway_queue_depth{queue=~"SYSTEM\\.EXCEPTION|.*\\.failed"}) > 0
         labels: {severity: warning}
         annotations: {summary: "Messages are waiting on {{ $labels.queue }}"}
 

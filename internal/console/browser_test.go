@@ -114,7 +114,7 @@ func testPauseByKeyboard(t *testing.T, b *tab) {
 	b.sees("Simulator", "Running")
 	b.tabTo("Pause")
 	b.press(kb.Enter)
-	b.sees("Pause head-office?")
+	b.sees("Pause head-office?", "or the gateway restarts")
 	b.press(kb.Tab + kb.Enter)
 	b.sees("Paused head-office", "Resume")
 	if state := g.status().Links[0].State; state != bridge.StatePaused {

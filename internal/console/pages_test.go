@@ -65,7 +65,7 @@ func testEveryPage(t *testing.T, b *tab) {
 	b.press(kb.Tab)
 	b.paste(`{"order_id":"A-1001"}`)
 	b.press(kb.Tab + kb.Enter)
-	b.sees("map urgent-orders", "A-1001")
+	b.sees("urgent-orders gateway.yaml:24", "A-1001")
 	b.looksAt("explain")
 }
 

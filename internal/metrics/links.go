@@ -14,7 +14,7 @@ var (
 	linkWaiting    = gauge("link_waiting", "Messages held here for the bus.", "link")
 	linkSent       = counter("link_sent", "Messages passed to the bus.", "link")
 	linkReceived   = counter("link_received", "Messages brought from the bus.", "link")
-	linkRefused    = counter("link_refused", "Times that the bus would not take a message.", "link")
+	linkRefused    = counter("link_refused", "Messages set aside because the bus would never take them.", "link")
 )
 
 // states are all given at every scrape, so that a change of state starts no new series.

@@ -12,13 +12,14 @@ import * as queues from "./pages/queues.js";
 import * as settings from "./pages/settings.js";
 import * as signIn from "./pages/signin.js";
 import * as topology from "./pages/topology.js";
-import { empty } from "./parts/basics.js";
+import { card, empty } from "./parts/basics.js";
 
 // A page's draw(parameters, signal) returns its content. The signal aborts when the page is left.
 const pages = new Map(Object.entries({ topology, queues, queue, message, failed, find, explain, settings }));
 
-const unknown = { draw: () => empty("There is no such page", h("a", { href: to("topology") }, "Go to the topology")) };
-const unreachable = { draw: () => empty("Waiting for the gateway", "The console tries again every few seconds.") };
+const blank = (...words) => ({ draw: () => card(undefined, empty(...words)) });
+const unknown = blank("There is no such page", h("a", { href: to("topology") }, "Go to the topology"));
+const unreachable = blank("Waiting for the gateway", "The console tries again every few seconds.");
 
 const main = document.getElementById("page");
 let shown;

@@ -12,6 +12,9 @@ const value = (choice) => [code(choice.value), choice.expression && h("small", {
 
 const layer = (name) => (name === "built-in" ? muted(name) : badge(name, tones[name]));
 
+// An owner such as "map urgent" would repeat its badge.
+const owner = (d) => (d.owner?.startsWith(`${d.layer} `) ? d.owner.slice(d.layer.length + 1) : d.owner);
+
 function overridden(decision) {
   const lost = (decision.overrode ?? []).filter((c) => c.layer !== "built-in" || c.value !== decision.value);
   return lost.map((c) => h("small", {}, "overrides ", code(c.expression ?? c.value), ` (${c.owner ?? c.layer}`, c.position && [", ", position(c.position)], ")"));
@@ -21,7 +24,7 @@ export function decisionTable(decisions) {
   return table([
     { title: "Setting", kind: "key", cell: (d) => d.field.split(/(?<=[_.])/).map((word) => [word, h("wbr")]) },
     { title: "Value", kind: "key", cell: value },
-    { title: "Origin", cell: (d) => [layer(d.layer), " ", d.owner, " ", position(d.position), overridden(d)] },
+    { title: "Origin", cell: (d) => [layer(d.layer), " ", owner(d), " ", position(d.position), overridden(d)] },
   ], decisions);
 }
 

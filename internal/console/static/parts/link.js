@@ -77,7 +77,7 @@ function doubt(link, batch) {
 }
 
 async function pause(name) {
-  const detail = "It disconnects. Messages for it are still accepted and wait here, and none arrives from it until you resume it.";
+  const detail = "It disconnects. Messages for it are still accepted and wait here, and none arrives from it until you resume it or the gateway restarts.";
   if (await confirm(`Pause ${name}?`, detail, "Pause")) await steer(name, "pause");
 }
 
