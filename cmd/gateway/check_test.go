@@ -22,7 +22,7 @@ func TestInitAndCheck(t *testing.T) {
 		{args: "init --mq-dev -c dev.yaml", out: "Wrote dev.yaml"},
 		{args: "check -c dev.yaml", err: "dev.yaml:34:17: password: the value is empty"},
 		{args: "check -c warns.yaml", out: "warns.yaml:1:23: warning: no file matches none/*\n"},
-		{args: "check -c wrong.yaml", err: "wrong.yaml:1:10: more than one engine is not supported in this release\nwrong.yaml:2:1: unknown key"},
+		{args: "check -c wrong.yaml", err: "wrong.yaml:2:1: unknown key"},
 	} {
 		var out strings.Builder
 		cmd := rootCommand()
