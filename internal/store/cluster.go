@@ -187,8 +187,10 @@ func (c *Cluster) Log(n int, lease func() error) Opener {
 	})
 }
 
+func (c *Cluster) logPrefix() string { return c.Name() + "_ENGINE_" }
+
 func (c *Cluster) stream(n int, lease func() error) *stream {
-	name := fmt.Sprint(c.Name(), "_ENGINE_", n)
+	name := fmt.Sprint(c.logPrefix(), n)
 	return &stream{js: c.js, name: name, host: clusterLog{c.quota, name, lease}, patience: remotePatience, replicas: c.options.Replicas}
 }
 

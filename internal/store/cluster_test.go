@@ -111,6 +111,21 @@ func TestLossOnAClusterIsFound(t *testing.T) {
 	wantError(t, err, store.ErrDamaged)
 }
 
+func TestADeletedLayoutLosesNoLog(t *testing.T) {
+	c := arranged(t, natstest.Start(t), 3)
+	bucket, err := jetStream(t, c).KeyValue(t.Context(), c.Name())
+	check(t, err)
+	check(t, bucket.Delete(t.Context(), "layout"))
+
+	dir, _ := twoLogs(t)
+	_, err = c.Migrate(t.Context(), dir, "")
+	wantText(t, err, "has been used already")
+	layout, err := c.Arrange(t.Context(), 1)
+	if check(t, err); layout.Logs != 3 {
+		t.Errorf("got %+v", layout)
+	}
+}
+
 func TestASmallMaxPayloadIsRefused(t *testing.T) {
 	t.Parallel()
 	_, err := connect(t, natstest.Start(t, func(o *server.Options) { o.MaxPayload = 64 << 10 }))

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -59,14 +61,18 @@ func (c *Cluster) Arrange(ctx context.Context, engines int) (Layout, error) {
 		if l.Importing != "" {
 			return fmt.Errorf("a migration to bus %s has not finished: wait for it, or run gateway migrate again", c.Name())
 		}
-		for n := 1; n <= max(engines, l.Logs); n++ {
+		logs, err := c.countLogs(ctx, *l)
+		if err != nil {
+			return err
+		}
+		for n := 1; n <= max(engines, logs); n++ {
 			config, err := c.ensureStream(ctx, n, n <= l.Logs)
 			if err != nil {
 				return err
 			}
 			replicas = min(replicas, config.Replicas)
 		}
-		l.Engines, l.Logs = engines, max(engines, l.Logs)
+		l.Engines, l.Logs = engines, max(engines, logs)
 		return nil
 	})
 	if err != nil {
@@ -78,6 +84,26 @@ func (c *Cluster) Arrange(ctx context.Context, engines int) (Layout, error) {
 	}
 	c.checkSync(ctx)
 	return layout, nil
+}
+
+// countLogs asks the streams themselves if there is no layout, since it may have been deleted.
+func (c *Cluster) countLogs(ctx context.Context, l Layout) (int, error) {
+	if l.Logs > 0 {
+		return l.Logs, nil
+	}
+	return persist(ctx, func(ctx context.Context) (highest int, _ error) {
+		streams := c.js.StreamNames(ctx)
+		for name := range streams.Name() {
+			if suffix, ours := strings.CutPrefix(name, c.logPrefix()); ours {
+				n, _ := strconv.Atoi(suffix) // anything else is no log
+				highest = max(highest, n)
+			}
+		}
+		if err := streams.Err(); err != nil {
+			return 0, fmt.Errorf("list the streams: %w", err)
+		}
+		return highest, nil
+	})
 }
 
 func (c *Cluster) ensureStream(ctx context.Context, n int, existed bool) (jetstream.StreamConfig, error) {

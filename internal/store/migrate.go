@@ -91,7 +91,9 @@ func (c *Cluster) copyLogs(ctx context.Context, e *Embedded, token string) (copi
 		return copied, err
 	}
 	layout, err := c.changeLayout(ctx, func(l *Layout) error {
-		if l.Logs > 0 && l.Importing == "" {
+		if found, err := c.countLogs(ctx, *l); err != nil {
+			return err
+		} else if found > 0 && l.Importing == "" {
 			return fmt.Errorf("bus %s has been used already, and a migration needs a new one: choose another store.name", c.Name())
 		}
 		l.Logs, l.Importing = max(l.Logs, len(logs)), token
