@@ -49,8 +49,9 @@ type Bus struct {
 	reconfiguring sync.Mutex
 	table         atomic.Pointer[transportmap.Table]
 	queuePoints   atomic.Pointer[Store]
-	turn          atomic.Uint64 // spreads sends and consumers over the points of partitioned queues
-	staged        atomic.Int64  // bytes in transactions that are still open
+	turns         census[jms.Address] // sends to each partitioned queue
+	shares        census[share]       // this process's consumers that read one point of several
+	staged        atomic.Int64        // bytes in transactions that are still open
 	stagedLimit   int64
 }
 
@@ -117,24 +118,6 @@ func (b *Bus) store(ctx context.Context, id dispatch.EngineID) (Store, error) {
 		return *s, nil
 	}
 	return nil, fmt.Errorf("%w: the queue is on MQ, and no link is running", engine.ErrUnavailable)
-}
-
-// inTurn returns the configured engines that are up, or all of them if none is, starting with a
-// different one each time.
-func (b *Bus) inTurn() []dispatch.EngineID {
-	var all, up []dispatch.EngineID
-	for i := range b.Table().Engines() {
-		id := dispatch.First + dispatch.EngineID(i)
-		all = append(all, id)
-		if b.isUp(id) {
-			up = append(up, id)
-		}
-	}
-	if len(up) == 0 {
-		up = all
-	}
-	first := b.turn.Add(1) % uint64(len(up))
-	return append(up[first:], up[:first]...)
 }
 
 // Temporary makes a temporary queue, and returns the function that deletes it. It also ends if

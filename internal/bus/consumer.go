@@ -5,7 +5,7 @@ import (
 	"context"
 	"errors"
 	"iter"
-	"slices"
+	"math/rand/v2"
 	"sync"
 	"sync/atomic"
 
@@ -43,6 +43,7 @@ type Consumer struct {
 	turn     atomic.Uint64
 	life     context.Context
 	end      context.CancelFunc
+	leave    func() // ends its count on the one point that it chose; nil if it chose none
 }
 
 // A point is a consumer's hold on one queue point.
@@ -52,6 +53,16 @@ type point struct {
 	mu     sync.Mutex
 	origin *origin // nil while it is not open
 	closed bool
+}
+
+func (p *point) close() {
+	p.mu.Lock()
+	o := p.origin
+	p.origin, p.closed = nil, true
+	p.mu.Unlock()
+	if o != nil {
+		o.reader.Close()
+	}
 }
 
 // origin is where deliveries came from, and so where they must be settled.
@@ -73,26 +84,36 @@ func (b *Bus) Consume(ctx context.Context, s Selection) (*Consumer, error) {
 	if err != nil {
 		return nil, err
 	}
-	engines := b.holders(dest)
-	if !s.Gather && len(engines) > 1 {
-		engines = []dispatch.EngineID{b.leastServed(ctx, dest.Address)}
-	}
 	c := &Consumer{bus: b, from: s.name(dest), selector: s.Selector}
 	c.life, c.end = context.WithCancel(context.Background())
+	if engines := b.holders(dest); s.Gather || len(engines) == 1 {
+		err = c.openAll(ctx, engines)
+	} else {
+		err = c.openLeastServed(ctx)
+	}
+	if err != nil {
+		c.Close()
+		return nil, err
+	}
+	return c, nil
+}
+
+// openAll fails only if no point can be opened.
+func (c *Consumer) openAll(ctx context.Context, engines []dispatch.EngineID) (err error) {
+	c.turn.Store(rand.Uint64()) // or consumers that take only once would all favour the same point
 	opened := false
 	for _, id := range engines {
 		p := &point{engine: id}
 		c.points = append(c.points, p)
-		if len(engines) == 1 || b.isUp(id) { // the others are opened when they are back
+		if len(engines) == 1 || c.bus.isUp(id) { // the others are opened when they are back
 			_, failure := c.open(ctx, p)
 			opened, err = opened || failure == nil, cmp.Or(err, failure)
 		}
 	}
-	if err != nil && !opened {
-		c.end()
-		return nil, err
+	if opened {
+		return nil
 	}
-	return c, nil
+	return err
 }
 
 // holders returns the engines that a queue has points on.
@@ -108,22 +129,6 @@ func (b *Bus) holders(dest transportmap.Destination) []dispatch.EngineID {
 		engines[i] = dispatch.First + dispatch.EngineID(i)
 	}
 	return engines
-}
-
-// leastServed returns the point with the fewest consumers and, of those, the most messages.
-func (b *Bus) leastServed(ctx context.Context, queue jms.Address) dispatch.EngineID {
-	candidates := b.inTurn()
-	load := map[dispatch.EngineID]dispatch.QueueStatus{}
-	for _, e := range b.Status(ctx) {
-		for _, q := range e.Queues {
-			if q.Address == queue {
-				load[e.ID] = q
-			}
-		}
-	}
-	return slices.MinFunc(candidates, func(x, y dispatch.EngineID) int {
-		return cmp.Or(cmp.Compare(load[x].Consumers, load[y].Consumers), cmp.Compare(load[y].Depth, load[x].Depth))
-	})
 }
 
 // open returns a point's reader, and opens another if its engine has moved.
@@ -249,13 +254,10 @@ func (c *Consumer) Return(ctx context.Context, ds []Delivery) (err error) {
 // Close ends the consumer: see [Reader.Close].
 func (c *Consumer) Close() {
 	for _, p := range c.points {
-		p.mu.Lock()
-		o := p.origin
-		p.origin, p.closed = nil, true
-		p.mu.Unlock()
-		if o != nil {
-			o.reader.Close()
-		}
+		p.close()
+	}
+	if c.leave != nil {
+		c.leave()
 	}
 	c.end()
 }

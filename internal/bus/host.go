@@ -61,6 +61,12 @@ type Reader interface {
 	Close()
 }
 
+// A Ranked reader is one of a [Host].
+type Ranked interface {
+	// Rivals returns how many readers its queue point had when it was opened.
+	Rivals() int
+}
+
 // Taken is a message, and the token by which its reader knows it.
 type Taken struct {
 	*jms.Message

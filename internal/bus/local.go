@@ -20,9 +20,10 @@ type Local struct {
 	stop     context.CancelFunc
 	couriers sync.WaitGroup
 
-	mu        sync.Mutex
-	consumers map[jms.Address]int
-	services  map[string]Service
+	consumers census[jms.Address]
+
+	mu       sync.Mutex
+	services map[string]Service
 }
 
 // A Service answers the calls that [Host.Call] brings from any node.
@@ -42,7 +43,7 @@ func OpenLocal(ctx context.Context, c dispatch.Config, lease Lease) (*Local, err
 	if lease == nil {
 		lease = func(context.Context) error { return nil }
 	}
-	l := &Local{d: d, lease: lease, stop: func() {}, consumers: map[jms.Address]int{}}
+	l := &Local{d: d, lease: lease, stop: func() {}}
 	l.services = map[string]Service{routeService: claimRoutes(d), sweepService: l.sweep}
 	l.services[historyService], l.services[syncsService] = l.history, l.syncs
 	return l, nil
@@ -148,20 +149,10 @@ func (l *Local) Browse(ctx context.Context, from jms.Address, selector string) i
 // Queues implements [Host].
 func (l *Local) Queues(context.Context) ([]dispatch.QueueStatus, error) {
 	queues := l.d.Queues()
-	l.mu.Lock()
-	defer l.mu.Unlock()
 	for i := range queues {
-		queues[i].Consumers = l.consumers[queues[i].Address]
+		queues[i].Consumers = l.consumers.count(queues[i].Address)
 	}
 	return queues, nil
-}
-
-func (l *Local) countConsumer(of jms.Address, change int) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.consumers[of] += change; l.consumers[of] == 0 {
-		delete(l.consumers, of)
-	}
 }
 
 // Temporary implements [Host].

@@ -18,6 +18,7 @@ type localReader struct {
 	host   *Local
 	from   jms.Address
 	reader *dispatch.Reader
+	rivals int
 	life   context.Context
 	end    context.CancelFunc
 
@@ -34,9 +35,11 @@ func (l *Local) Open(_ context.Context, from jms.Address, selector string) (Read
 	}
 	r := &localReader{host: l, from: from, reader: reader, outstanding: map[Token]*dispatch.Held{}}
 	r.life, r.end = context.WithCancel(context.Background())
-	l.countConsumer(from, 1)
+	r.rivals = l.consumers.add(from, 1)
 	return r, nil
 }
+
+func (r *localReader) Rivals() int { return r.rivals }
 
 func (r *localReader) take(ctx context.Context, q engine.Quota) ([]*dispatch.Held, error) {
 	if r.life.Err() != nil {
@@ -130,7 +133,7 @@ func (r *localReader) Close() {
 	if outstanding == nil {
 		return
 	}
-	r.host.countConsumer(r.from, -1)
+	r.host.consumers.add(r.from, -1)
 	var held []*dispatch.Held
 	for _, t := range slices.Sorted(maps.Keys(outstanding)) {
 		held = append(held, outstanding[t])

@@ -121,7 +121,7 @@ func (tx *Tx) store(ctx context.Context) (Store, error) {
 	case tx.origin != nil:
 		return tx.origin.store, nil
 	case !chosen:
-		at = tx.bus.inTurn()[0]
+		at = tx.bus.inTurn(tx.work.Sends[0].Plan().Address)
 	}
 	return tx.bus.store(ctx, at)
 }

@@ -28,6 +28,7 @@ var (
 	first  = jms.Address{Name: "first"}
 	second = jms.Address{Name: "second"}
 	work   = jms.Address{Name: "work"}
+	more   = jms.Address{Name: "more"}
 )
 
 // rig is a NATS server, and the settings of the nodes that join it.
@@ -51,7 +52,8 @@ type node struct {
 
 func (r *rig) tryJoin(name string) (*node, error) {
 	table, err := transportmap.Compile(transportmap.Settings{Engines: r.engines, Queues: map[string]transportmap.Queue{
-		"first": {Options: transportmap.Options{MaxDepth: jms.Some(5000)}}, "second": {Engine: min(2, r.engines)}, "work": {Partitioned: true},
+		"first": {Options: transportmap.Options{MaxDepth: jms.Some(5000)}}, "second": {Engine: min(2, r.engines)},
+		"work": {Partitioned: true}, "more": {Partitioned: true},
 	}})
 	r.check(err)
 	c := newCable(r.TB, r.server)

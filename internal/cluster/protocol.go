@@ -98,6 +98,7 @@ type reply struct {
 	Messages []message
 	Queues   []dispatch.QueueStatus
 	Address  jms.Address
+	Rivals   int
 	Mark     dispatch.Mark
 	Data     []byte
 }

@@ -60,7 +60,7 @@ func (r *remote) Open(ctx context.Context, from jms.Address, selector string) (b
 	if err != nil {
 		return nil, err
 	}
-	return &remoteReader{r, x.id}, nil
+	return &remoteReader{r, x.id, x.first.Rivals}, nil
 }
 
 // release closes what a call has opened. If that fails, the pipe's end has closed it.
@@ -125,9 +125,12 @@ func (r *remote) Call(ctx context.Context, service string, request []byte) ([]by
 }
 
 type remoteReader struct {
-	host *remote
-	id   callID
+	host   *remote
+	id     callID
+	rivals int
 }
+
+func (r *remoteReader) Rivals() int { return r.rivals }
 
 func (r *remoteReader) Take(ctx context.Context, limit int) ([]bus.Taken, error) {
 	x, err := r.host.do(ctx, takeCall{r.id, limit})
@@ -143,8 +146,9 @@ func (r *remoteReader) Take(ctx context.Context, limit int) ([]bus.Taken, error)
 	return taken, nil
 }
 
+// Await outlasts its call, which holds a message for a moment: a Take meanwhile would pass that over.
 func (r *remoteReader) Await(ctx context.Context) error {
-	_, err := r.host.ask(ctx, awaitCall{r.id})
+	_, err := r.host.do(ctx, awaitCall{r.id})
 	return err
 }
 

@@ -160,10 +160,11 @@ func (c submitCall) serve(ctx context.Context, s *session, id callID) (reply, er
 
 func (c openCall) serve(ctx context.Context, s *session, id callID) (reply, error) {
 	r, err := s.host.Open(ctx, c.From, c.Selector)
-	if err == nil {
-		s.keep(id, r)
+	if err != nil {
+		return reply{}, err
 	}
-	return reply{}, err
+	s.keep(id, r)
+	return reply{Rivals: r.(bus.Ranked).Rivals()}, nil
 }
 
 func (c takeCall) serve(ctx context.Context, s *session, _ callID) (answer reply, err error) {
