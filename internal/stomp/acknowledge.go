@@ -36,12 +36,26 @@ func (s *session) acknowledge(f frame.Frame) error {
 			"its subscription has ended or has ack:auto, or it was not delivered on this connection", id)
 	}
 	if t == nil {
-		return s.settle(s.broker.Begin(), receiptOf(f), v)
+		return s.settleNow(receiptOf(f), v)
 	}
 	if err := s.postpone(t, v); err != nil {
 		return err
 	}
 	return s.confirm(f)
+}
+
+// settleNow acts on a verdict outside a transaction. Gathered messages are settled one by one, since
+// no transaction spans their engines.
+func (s *session) settleNow(r receiptID, v verdict) error {
+	for v.messages[0].sub.gathers && len(v.messages) > 1 {
+		first := verdict{v.messages[:1], v.accepted}
+		v.messages = v.messages[1:]
+		if err := s.settle(s.broker.Begin(), receiptID{}, first); err != nil {
+			s.unacked.unclaim(v.messages)
+			return err
+		}
+	}
+	return s.settle(s.broker.Begin(), r, v)
 }
 
 // settle submits tx with the verdicts in it.

@@ -39,7 +39,7 @@ type subscription struct {
 	mode        ackMode
 	prefetch    int
 	browser     bool
-	options     []broker.ConsumeOption
+	gathers     bool
 
 	consumer *broker.Consumer // nil for a browser
 	window   window
@@ -66,10 +66,8 @@ func parseSubscription(f frame.Frame, v frame.Version) (sub *subscription, err e
 	if sub.browser, err = headers.ParseBool(cmp.Or(f.Get("browser"), "false")); err != nil {
 		return nil, fmt.Errorf("header browser: %w", err)
 	}
-	if gather, err := headers.ParseBool(cmp.Or(f.Get("gather"), "false")); err != nil {
+	if sub.gathers, err = headers.ParseBool(cmp.Or(f.Get("gather"), "false")); err != nil {
 		return nil, fmt.Errorf("header gather: %w", err)
-	} else if gather {
-		sub.options = append(sub.options, broker.WithGather())
 	}
 	if sub.browser && sub.mode != ackAuto {
 		return nil, errors.New("a browser takes no messages, so it needs ack:auto")
@@ -129,8 +127,12 @@ func (s *session) subscribe(f frame.Frame) error {
 		return err
 	}
 	selector := broker.WithSelector(f.Get("selector"))
+	options := []broker.ConsumeOption{selector, broker.WithReadOnly()}
+	if sub.gathers {
+		options = append(options, broker.WithGather())
+	}
 	// A browser asks too, so that a bad destination or selector fails this frame and not a later one.
-	consumer, err := s.broker.Consume(from, append(append(sub.options, selector), broker.WithReadOnly())...)
+	consumer, err := s.broker.Consume(from, options...)
 	if err != nil {
 		return err
 	}

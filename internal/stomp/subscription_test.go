@@ -1,11 +1,14 @@
 package stomp
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/mqgateway/mqgateway/broker"
 	"github.com/mqgateway/mqgateway/internal/stomp/frame"
 	"github.com/mqgateway/mqgateway/internal/testenv"
+	"github.com/mqgateway/mqgateway/transportmap"
 )
 
 func TestAckModes(t *testing.T) {
@@ -178,4 +181,18 @@ func TestStopIsNoFailedDelivery(t *testing.T) {
 	check(t, err)
 	g.stop()
 	g.wantDepth("fragile", 4)
+}
+
+func TestCumulativeAckCoversGatheredMessages(t *testing.T) {
+	t.Parallel()
+	table, err := transportmap.Compile(transportmap.Settings{Engines: 2, Queues: map[string]transportmap.Queue{"work": {Partitioned: true}}})
+	check(t, err)
+	b, err := broker.Open(t.Context(), broker.Config{DataDir: t.TempDir(), Table: table})
+	check(t, err)
+	g := serve(t, b, Limits{})
+	c := g.connect()
+	c.do(slices.Repeat([]frame.Frame{send("/queue/work", "x")}, 4)...)
+	c.do(subscribe("work", ackClient, "gather", "true"))
+	c.do(ack(c.receive("x", "x", "x", "x")[3]))
+	g.wantDepth("work", 0)
 }
