@@ -39,7 +39,7 @@ type Dispatcher struct {
 	dedupeWindow time.Duration
 
 	id          EngineID
-	turn        atomic.Uint64 // spreads messages over the points of partitioned queues
+	turns       counters // messages that links have brought to each partitioned queue
 	temporaries temporaries
 	history     *history.History
 	shed        counters

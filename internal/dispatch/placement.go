@@ -3,6 +3,7 @@ package dispatch
 import (
 	"hash/crc32"
 
+	"github.com/mqgateway/mqgateway/jms"
 	"github.com/mqgateway/mqgateway/transportmap"
 )
 
@@ -37,12 +38,12 @@ func (d *Dispatcher) place(home EngineID) EngineID {
 }
 
 // spread chooses a point of a partitioned queue.
-func (d *Dispatcher) spread(dedupeID string) EngineID {
+func (d *Dispatcher) spread(queue jms.Address, dedupeID string) EngineID {
 	engines := d.Table().Engines()
 	if dedupeID != "" {
 		return byDedupeID(dedupeID, engines)
 	}
-	return First + EngineID(d.turn.Add(1)%uint64(engines))
+	return First + EngineID(d.turns.add(queue, 1)%int64(engines))
 }
 
 // byDedupeID sends a repeat to the engine that remembers the first.

@@ -31,7 +31,7 @@ func (tx *Tx) Forward(to jms.Address, m *jms.Message) {
 	}
 	pc := pack(p)
 	if pc.event = history.Got; pc.engine == anywhere {
-		pc.engine = d.spread(m.DedupeID)
+		pc.engine = d.spread(p.Address, m.DedupeID)
 	}
 	tx.forward(pc)
 }

@@ -95,7 +95,8 @@ type counters struct {
 // maxCounters is a bound, since senders choose the names of foreign destinations.
 const maxCounters = 10_000
 
-func (c *counters) add(a jms.Address, n int) {
+// add returns the new count.
+func (c *counters) add(a jms.Address, n int) int64 {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.counts == nil {
@@ -104,6 +105,7 @@ func (c *counters) add(a jms.Address, n int) {
 	if _, known := c.counts[a]; known || len(c.counts) < maxCounters {
 		c.counts[a] += int64(n)
 	}
+	return c.counts[a]
 }
 
 func (c *counters) forget(a jms.Address) {
