@@ -3,6 +3,7 @@ package bridge_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -117,6 +118,33 @@ func TestConnectionsAreNotLoweredWhileTheirBatchesAreInDoubt(t *testing.T) {
 	}
 }
 
+func TestConnectionsChangeBetweenRunsWithABatchInDoubt(t *testing.T) {
+	for name, outbound := range directions {
+		for _, outcome := range []bridge.Outcome{bridge.Committed, bridge.BackedOut} {
+			t.Run(name+" "+string(outcome), func(t *testing.T) {
+				r := crewRig(t, 1).start()
+				r.untilState(bridge.StateRunning)
+				r.strand(outcome == bridge.Committed)
+				r.cross(outbound, "in doubt")
+				r.untilInDoubt(1)
+				r.shut()
+				r.qm.Restart()
+
+				want := []string{"in doubt"}
+				for run, connections := range []int{4, 2, 4} {
+					more := numbered(fmt.Sprint("run ", run, " m"), 8)
+					r.cross(outbound, more...)
+					r.link.Connections, want = connections, append(want, more...)
+					r.start().drain()
+					r.same("what arrived", r.arrived(), want)
+					equal(r, "markers", len(r.browse("SYNC")), 8)
+					r.shut()
+				}
+			})
+		}
+	}
+}
+
 func TestAnIdleConnectionDoesNotRepeatWhatARestoredStoreHolds(t *testing.T) {
 	r := crewRig(t, 3)
 	r.bus.Inbound = nil
@@ -191,6 +219,21 @@ func TestSendersBackOffTogetherFromABlockedQueue(t *testing.T) {
 	remove()
 	r.drain()
 	r.same("OUT", r.onMQ("OUT"), []string{"payment"})
+}
+
+func TestBlockedQueueStaysBlockedWhileAnotherSenderReconnects(t *testing.T) {
+	r := crewRig(t, 2)
+	r.bus.Inbound = nil
+	r.define(mqsim.Queue{Name: "OUT", PutInhibited: true})
+	r.start().untilState(bridge.StateRunning)
+	r.sendAll("OUT@mq", "payment")
+	since := r.untilStuck("2051").Since
+
+	connects := r.countCalls(mqsim.VerbConnect)
+	r.qm.Inject(mqsim.When{Verb: mqsim.VerbPut, Object: "OTHER", Nth: 1}, mqsim.Fault{Reason: mqmd.ReasonConnectionBroken})
+	r.sendAll("OTHER@mq", "breaks a connection")
+	r.until("it has connected again", func() bool { return connects.Load() > 0 })
+	equal(r, "blocked since", r.untilStuck("2051").Since, since)
 }
 
 func TestReceiversThatLoseTheRaceWaitAgain(t *testing.T) {

@@ -26,7 +26,14 @@ type load struct {
 	messages []*dispatch.Held
 }
 
-func newOutbox(f *flow) *outbox { return &outbox{flow: f, rests: &f.crew.rests} }
+// newOutbox returns one that must be closed.
+func newOutbox(f *flow) *outbox {
+	r := &f.crew.rests
+	r.Lock()
+	defer r.Unlock()
+	r.outboxes++
+	return &outbox{flow: f, rests: r}
+}
 
 // await returns the queues that have messages and are not resting, each in its turn. It waits for
 // at most patience, and then may return none.

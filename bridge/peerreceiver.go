@@ -34,6 +34,7 @@ type peerReceiver struct {
 
 	// A batch whose sync failed may be in the log all the same. Its receipt, stored with it, tells.
 	unsure  []driver.Incoming
+	fresh   int // how many of them had not been stored before
 	receipt engine.Key
 }
 
@@ -54,6 +55,7 @@ func (r *peerReceiver) carry(ctx context.Context, patient bool) error {
 		if err != nil {
 			return err
 		} else if r.unsure = nil; stored {
+			r.inbox.count(r.fresh)
 			return r.remove(unsure)
 		}
 	}
@@ -161,7 +163,7 @@ func (r *peerReceiver) store(messages []driver.Incoming) (fitted int, err error)
 		return 0, err
 	}
 	if err := stored.Wait(r.life); err != nil {
-		r.unsure = messages
+		r.unsure, r.fresh = messages, len(arrivals)
 		return 0, err
 	}
 	r.inbox.count(len(arrivals))

@@ -3,6 +3,7 @@ package bridge_test
 import (
 	"context"
 	"errors"
+	"strings"
 	"testing"
 	"time"
 
@@ -147,6 +148,34 @@ func TestQueuePointPoisonIsSetAside(t *testing.T) {
 	r.contains("first reason", r.receive(exceptions).ExceptionReason, "cannot be decoded")
 	r.contains("second reason", r.receive(exceptions).ExceptionReason, "failed 3 times")
 	equal(r, "the report's CorrelId", r.get("ANSWERS").CorrelID, id)
+}
+
+func TestQueuePointPoisonStaysOnMQWhileItsExceptionDestinationIsFull(t *testing.T) {
+	r := pointRig(t)
+	out := r.queues["out"]
+	out.ExceptionDestination = "failed"
+	r.queues["out"], r.queues["failed"] = out, transportmap.Queue{Options: transportmap.Options{MaxDepth: jms.Some(1)}}
+	r.must(r.bridge.Reconfigure(r.table(), []bridge.Link{r.link}))
+	r.sendAll("failed", "in the way")
+	r.putAll("OUT", "poison", "good")
+	c := r.consumer("out")
+	for range 3 {
+		r.must(r.next(c).Nack(r.ctx))
+	}
+	start, next := time.Now(), make(chan *broker.Delivery, 1)
+	go func() {
+		d, _ := c.Receive(r.ctx)
+		next <- d
+	}()
+	r.until("it has tried several times", func() bool { return strings.Count(r.log.String(), "so it stays on its queue") >= 6 })
+	// Five pauses, growing by half from 20 ms, less a fifth.
+	equal(r, "it pauses between tries", time.Since(start) > 200*time.Millisecond, true)
+	r.until("both are on MQ", func() bool { return len(r.browse("OUT")) == 2 })
+
+	r.receive("failed")
+	equal(r, "what is set aside", string(r.receive("failed").Body), "poison")
+	d := <-next
+	equal(r, "the next comes", d != nil && string(d.Body) == "good", true)
 }
 
 func TestQueuePointSelector(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -96,6 +97,36 @@ func TestRESTPassesOverWhatIsNotText(t *testing.T) {
 		r.get("IN")
 	}
 	r.untilState(bridge.StateRunning)
+}
+
+func TestRESTKnowsWhatItStoredBehindWhatItPassesOver(t *testing.T) {
+	for _, ahead := range []int{1, 5} {
+		t.Run(strconv.Itoa(ahead), func(t *testing.T) {
+			r := newRESTRig(t)
+			r.link.BatchSize = 2
+			binary := mqsim.Text("\x00\xff")
+			binary.Format = mqmd.FormatNone
+			for range ahead {
+				r.put("IN", binary)
+			}
+			r.putAll("IN", "a", "b", "c")
+			r.qm.Inject(nextCommit, mqsim.Fault{Reason: mqmd.ReasonResourceProblem})
+			r.start().until("the text has gone", func() bool { return len(r.browse("IN")) == ahead && r.status().Received >= 3 })
+			r.same("stored", r.here("in"), []string{"a", "b", "c"})
+		})
+	}
+}
+
+func TestRESTTakesAMessageThatIsPutBackForANewOne(t *testing.T) {
+	r := newRESTRig(t)
+	r.link.BatchSize = 2
+	binary := mqsim.Text("\x00\xff")
+	binary.Format = mqmd.FormatNone
+	r.put("IN", binary)
+	r.putAll("IN", "again")
+	again := r.browse("IN")[1]
+	r.qm.Inject(nextCommit, mqsim.Fault{After: func() { _, _ = r.qm.Put("IN", again) }})
+	r.start().until("both have come", func() bool { return len(r.here("in")) == 2 })
 }
 
 func TestRESTStoresNothingThatItMayNotRemove(t *testing.T) {
@@ -234,6 +265,7 @@ func TestRESTStoresOnceWhetherOrNotAFailedWriteLanded(t *testing.T) {
 			r.put("IN", m)
 			r.untilEmpty("IN")
 			r.same("stored", r.here("in"), []string{"payment"})
+			equal(r, "Received", r.status().Received, 1)
 		})
 	}
 }

@@ -16,7 +16,8 @@ import (
 // back-off is not another's turn to try.
 type rests struct {
 	sync.Mutex
-	byQueue map[string]*rest // by the name of the engine's queue
+	byQueue  map[string]*rest // by the name of the engine's queue
+	outboxes int              // that are open
 }
 
 type rest struct {
@@ -94,10 +95,14 @@ func (o *outbox) placeOf(name string) place {
 	return place{o.crew.name, engine.QueueID{Group: o.link.Name, Name: name}.String()}
 }
 
-// close forgets what was blocked. The next try finds out for itself.
+// close forgets what was blocked, unless another sender is still connected. The next try finds out
+// for itself.
 func (o *outbox) close() {
 	o.rests.Lock()
 	defer o.rests.Unlock()
+	if o.rests.outboxes--; o.rests.outboxes > 0 {
+		return
+	}
 	for name := range o.rests.byQueue {
 		o.link.board.forget(o.placeOf(name))
 	}

@@ -176,3 +176,54 @@ func TestWithoutASyncQueueTheSameFaultsRepeatButNeverLose(t *testing.T) {
 		})
 	}
 }
+
+// restoreTrial backs the store up at one MQI call, lets all cross, and goes back to the backup.
+// It reports whether there was such a call.
+func restoreTrial(t *testing.T, outbound bool, connections int, step int) (struck bool) {
+	r := newRig(t)
+	r.link.BatchSize, r.link.Connections = 2, connections
+	r.start().untilState(bridge.StateRunning)
+	r.must(r.bridge.Pause("mq"))
+	r.cross(outbound, trialBodies...)
+	backup, store := make(chan []storetest.Record, 1), r.store
+	remove := r.qm.Inject(mqsim.When{Nth: step}, mqsim.Fault{After: func() { backup <- store.Records() }})
+	r.must(r.bridge.Resume("mq"))
+	r.drain()
+	r.shut()
+	if remove(); len(backup) == 0 {
+		return false
+	}
+
+	r.store = storetest.Load(<-backup)
+	connects := r.countCalls(mqsim.VerbConnect)
+	r.start().until("it has waited for its marker more than once, or the backup lacks nothing", func() bool {
+		s := r.status()
+		return s.State == bridge.StateWaiting && connects.Load() > int64(2*connections+1) ||
+			s.State == bridge.StateRunning && s.Waiting == 0 && len(r.arrived()) >= len(trialBodies)
+	})
+	r.stop()
+	if outbound || len(r.arrived()) >= len(trialBodies) {
+		r.same("what arrived", r.arrived(), trialBodies)
+	}
+	return true
+}
+
+func TestOnceOnlyWheneverTheRestoredBackupWasTaken(t *testing.T) {
+	t.Parallel()
+	for name, outbound := range directions {
+		for connections := 1; connections <= 2; connections++ {
+			t.Run(fmt.Sprint(name, " on ", connections), func(t *testing.T) {
+				t.Parallel()
+				step := 0
+				for struck := true; struck; {
+					step++
+					struck = false
+					t.Run(fmt.Sprint("at ", step), func(t *testing.T) { struck = restoreTrial(t, outbound, connections, step) })
+				}
+				if step < len(trialBodies) {
+					t.Errorf("only %d calls were tried", step)
+				}
+			})
+		}
+	}
+}

@@ -34,9 +34,13 @@ type feed struct {
 	source driver.Source
 	poll   time.Duration
 
-	passed     int              // how many messages the last list had that are left on the queue
-	unreadable map[entry]error  // those of them that the API cannot show, and why
-	leftovers  map[mqmd.ID]bool // what lay there at the start, and an earlier feed may have had stored
+	passed     int             // how many messages the last list had that are left on the queue
+	unreadable map[entry]error // those of them that the API cannot show, and why
+
+	// leftovers is the first batch's worth of what lay on the queue for this feed, which an earlier
+	// one may have had stored. Each is true until it is deleted.
+	leftovers map[mqmd.ID]bool
+	surveyed  bool // leftovers is complete
 
 	peeked []*fetched
 	stored []*fetched // and still to be deleted
@@ -45,7 +49,7 @@ type feed struct {
 
 func newFeed(q queue, s driver.Source) *feed {
 	s.Batch = max(s.Batch, 1)
-	return &feed{queue: q, source: s, poll: shortestPoll}
+	return &feed{queue: q, source: s, poll: shortestPoll, leftovers: map[mqmd.ID]bool{}}
 }
 
 func (f *feed) Peek(ctx context.Context, wait time.Duration) (driver.Glimpse, error) {
@@ -105,8 +109,11 @@ func (f *feed) look(ctx context.Context, op operation) (more bool, err error) {
 	for _, e := range entries {
 		if f.passes(e) {
 			f.passed++
+		} else if _, known := f.leftovers[e.id]; !known && !f.surveyed {
+			f.leftovers[e.id] = true
 		}
 	}
+	f.surveyed = f.surveyed || len(entries) < limit || len(f.leftovers) >= f.source.Batch
 	return len(entries) == limit && f.passed > before && before < maxPassed, nil
 }
 
@@ -118,12 +125,7 @@ func (f *feed) remember(entries []entry) {
 			unreadable[e] = why
 		}
 	}
-	if f.unreadable = unreadable; f.leftovers == nil {
-		f.leftovers = map[mqmd.ID]bool{}
-		for _, e := range entries {
-			f.leftovers[e.id] = true
-		}
-	}
+	f.unreadable = unreadable
 }
 
 func (f *feed) wants(correlID mqmd.ID) bool { return f.source.Wants == nil || f.source.Wants(correlID) }
@@ -208,6 +210,8 @@ func (f *feed) remove(ctx context.Context, m *fetched) error {
 	if deleted != nil && deleted.digest != m.digest {
 		f.stray = deleted
 	}
-	delete(f.leftovers, m.ID)
+	if f.leftovers[m.ID] {
+		f.leftovers[m.ID] = false
+	}
 	return err
 }
