@@ -247,7 +247,7 @@ func TestReceiversThatLoseTheRaceWaitAgain(t *testing.T) {
 	}
 	r.until("a wait has run out", func() bool { return time.Since(start) > time.Second })
 	// For each message a browse, then the marker and a get, twice; and a few to start and to idle.
-	if most := connections * (5*5 + 4 + int64(time.Since(start).Seconds())); int64(gets.Load()) > most {
+	if most := connections * (5*5 + 4 + int64(time.Since(start).Seconds())); gets.Load() > most {
 		t.Errorf("%d gets, want at most %d", gets.Load(), most)
 	}
 }

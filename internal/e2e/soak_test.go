@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"io/fs"
 	"math/rand/v2"
+	"net/http"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -186,6 +188,45 @@ func TestSoakDiskStaysBounded(t *testing.T) {
 	g.Kill()
 	if got, err := Start(t, config).Connect().Receive("/queue/old", 1); err != nil || got[0] != "0" {
 		t.Errorf("the old message: %q, %v", got, err)
+	}
+}
+
+// Each message has a property, and crosses the link twice.
+func TestSoakMemoryAndHandlesStayFlat(t *testing.T) {
+	t.Parallel()
+	const step, slack = 1000, 32 << 20
+	messages, qm := length(2*step, 100_000), simulator(t)
+	var opens atomic.Int64
+	qm.Intercept(func(_ context.Context, c mqsim.Call) mqsim.Fault {
+		if c.Verb == mqsim.VerbOpen && c.Object == "IN" {
+			opens.Add(1)
+		}
+		return mqsim.Fault{}
+	})
+	g := Start(t, WriteConfig(t, linked(qm, "sync_queue: SYNC")))
+	producer, consumer := g.Connect(), g.Connect()
+	check(t, consumer.Write(frame.SUBSCRIBE, nil, "destination", "/queue/in", "id", "0"))
+	var resident []float64
+	for range messages / step {
+		for range step {
+			check(t, producer.Write(frame.SEND, []byte("m"), "destination", "/queue/IN@mq", "region", "EU"))
+		}
+		for range step {
+			_, err := consumer.Read()
+			check(t, err)
+		}
+		_, value, _ := strings.Cut(g.fetch(http.MethodGet, "/metrics"), "\nprocess_resident_memory_bytes ")
+		var bytes float64
+		if _, err := fmt.Sscan(value, &bytes); err != nil {
+			t.Skip("this system does not tell a process's resident memory")
+		}
+		resident = append(resident, bytes)
+	}
+	half := len(resident) / 2
+	early, late := slices.Max(resident[:half]), slices.Max(resident[half:])
+	t.Logf("%d messages: %d opens; %.0f MiB resident in the first half, and %.0f in the second", messages, opens.Load(), early/(1<<20), late/(1<<20))
+	if opens.Load() != 2 || late > early+slack {
+		t.Error("want one open to put and one to get, and flat memory")
 	}
 }
 
