@@ -66,7 +66,7 @@ func soak(t *testing.T, linkKeys string) (out, in Tally) {
 	g := Start(t, config)
 	for round := range rounds {
 		first, end, killing := round*each, (round+1)*each, round%2 == 0
-		f := &strike{atCommit: round%4 < 2, afterCall: random.IntN(2) == 0, done: make(chan struct{})}
+		f := &strike{atCommit: round%4 < 2, worst: round%8 < 2, afterCall: random.IntN(2) == 0, done: make(chan struct{})}
 		f.calls.Store(int64(1 + random.IntN(each)))
 		if killing {
 			f.kill = g.Kill
@@ -99,6 +99,10 @@ func soak(t *testing.T, linkKeys string) (out, in Tally) {
 		}
 		_, err := g.Connect().SendNumbers("/queue/out", first, end)
 		check(t, err)
+		// Otherwise the faults would outrun the link, and most messages would cross after the last.
+		testenv.Eventually(t, "at most one round is left", func() bool {
+			return g.Status().Links[0].Waiting <= each && depth(t, qm, "IN") <= each
+		})
 	}
 
 	testenv.Eventually(t, "all has crossed", func() bool {
@@ -119,13 +123,18 @@ type strike struct {
 	calls       atomic.Int64 // still to pass
 	atCommit    bool
 	afterCall   bool
-	kill        func() // nil cuts the connection
+	worst       bool     // it overrides afterCall: after a sender's commit, and before a receiver's
+	senders     sync.Map // the connections that have put a message
+	kill        func()   // nil cuts the connection
 	slowBackout time.Duration
 	struck      atomic.Bool
 	done        chan struct{}
 }
 
 func (s *strike) hook(_ context.Context, c mqsim.Call) mqsim.Fault {
+	if c.Verb == mqsim.VerbPut && c.Object == "OUT" {
+		s.senders.Store(c.Connection, true)
+	}
 	if s.calls.Add(-1) > 0 || s.atCommit && c.Verb != mqsim.VerbCommit || s.struck.Swap(true) {
 		return mqsim.Fault{}
 	}
@@ -135,6 +144,9 @@ func (s *strike) hook(_ context.Context, c mqsim.Call) mqsim.Fault {
 		}
 		close(s.done)
 	}}
+	if s.worst {
+		_, s.afterCall = s.senders.Load(c.Connection)
+	}
 	if !s.afterCall {
 		f.Reason = mqmd.ReasonConnectionBroken
 	}
