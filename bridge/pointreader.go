@@ -206,9 +206,7 @@ func (r *pointReader) get(wait time.Duration) (*jms.Message, error) {
 		case err != nil:
 			err = r.setAside(m, dispatch.Cause{Reason: mqmd.ReasonFormatError, Text: "cannot be decoded: " + err.Error()})
 		case limit > 0 && int(raw.BackoutCount) >= limit:
-			err = r.setAside(m, dispatch.Cause{
-				Reason: mqmd.ReasonBackoutThresholdReached, Text: fmt.Sprintf("delivery failed %d times", raw.BackoutCount),
-			})
+			err = r.setAside(m, dispatch.FailedDeliveries(int(raw.BackoutCount)))
 		default:
 			m.DeliveryCount++
 			return m, nil
@@ -257,7 +255,7 @@ func (r *pointReader) setAside(m *jms.Message, c dispatch.Cause) error {
 	if err != nil {
 		return fmt.Errorf("cannot set message %s aside, so it stays on its queue: %w", m.ID, err)
 	}
-	r.conn.link.alarms.Warn().Stringer("id", m.ID).Stringer("queue", r.dest.Address).Str("reason", c.Text).Msg("set a message aside")
+	r.conn.link.alarms.Warn().Stringer("id", m.ID).Stringer("queue", r.dest.Address).Msg("set a message aside; gateway trace says why")
 	return s.commit()
 }
 

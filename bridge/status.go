@@ -56,7 +56,7 @@ type LinkStatus struct {
 	Waiting    int   `json:"waiting"` // messages held here for the bus
 	Sent       int64 `json:"sent"`
 	Received   int64 `json:"received"`
-	Refused    int64 `json:"refused"`    // times that the bus would not take a message
+	Refused    int64 `json:"refused"`    // messages set aside because the bus would not take them
 	Downgraded int64 `json:"downgraded"` // answers put as non-persistent, for a temporary queue
 }
 

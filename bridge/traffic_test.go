@@ -81,6 +81,16 @@ func TestUndecodableMessageIsSetAsideWhole(t *testing.T) {
 	})
 }
 
+func TestAReasonThatQuotesABodyIsNotLogged(t *testing.T) {
+	r := newRig(t)
+	r.bus.Inbound[0].When = `int(text) > 0`
+	r.putAll("IN", "secret")
+	r.start().drain()
+	r.contains("the reason", r.receive(exceptions).ExceptionReason, "secret")
+	r.contains("the log", r.log.String(), "set a message aside")
+	equal(r, "whether the log has the body", strings.Contains(r.log.String(), "secret"), false)
+}
+
 func TestObjectMessageHoldsNothingUp(t *testing.T) {
 	r := runningRig(t)
 	object := "RFH \x00\x00\x00\x02\x00\x00\x00\x48\x00\x00\x01\x11\x00\x00\x04\xb8        \x00\x00\x00\x00\x00\x00\x04\xb8" +

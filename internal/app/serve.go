@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/rs/zerolog"
 	"golang.org/x/net/netutil"
 	"golang.org/x/sync/errgroup"
 
@@ -65,12 +66,14 @@ func (g *gateway) serve(ctx context.Context, l listeners) error {
 	}})
 	api := g.routes(frames)
 	g.log.Debug().Strs("routes", api.Routes()).Msg("serving HTTP")
+	// Sampled, since any stranger can fail a TLS handshake.
+	complaints := g.log.With().Str("level", "warn").Logger().Sample(&zerolog.BurstSampler{Burst: 10, Period: 10 * time.Second})
 	web := &http.Server{
 		Handler:           api,
 		ReadHeaderTimeout: limits.ConnectTimeout,
 		IdleTimeout:       2 * time.Minute,
 		MaxHeaderBytes:    3 * limits.HeaderSize, // a message's headers come escaped in the query
-		ErrorLog:          stdlog.New(g.log.With().Str("level", "warn").Logger(), "", 0),
+		ErrorLog:          stdlog.New(complaints, "", 0),
 	}
 
 	group, ctx := errgroup.WithContext(ctx)

@@ -2,6 +2,7 @@ package dispatch
 
 import (
 	"errors"
+	"fmt"
 
 	"github.com/mqgateway/mqgateway/internal/engine"
 	"github.com/mqgateway/mqgateway/internal/history"
@@ -13,7 +14,15 @@ import (
 // Cause is why a message cannot be delivered.
 type Cause struct {
 	Reason mqmd.Reason // the feedback of its exception report
-	Text   string      // its exception-reason
+	Text   string      // its exception-reason, which may quote the message and so is never logged
+}
+
+// FailedDeliveries is the cause for a message that has reached its queue's limit.
+func FailedDeliveries(n int) Cause {
+	if n == 1 {
+		return Cause{mqmd.ReasonBackoutThresholdReached, "delivery failed once"}
+	}
+	return Cause{mqmd.ReasonBackoutThresholdReached, fmt.Sprintf("delivery failed %d times", n)}
 }
 
 // causeOf gives a refusal the reason code that a queue manager would.
@@ -55,7 +64,7 @@ func (tx *Tx) retire(m *Message, at jms.Address, reason string, kept bool, r roo
 			d.history.Stage(history.Event{ID: m.ID, Kind: history.Discarded, Queue: QueueOf(at), Detail: reason})
 		}
 		tx.after = append(tx.after, func() {
-			d.alarms.Warn().Stringer("id", m.ID).Stringer("destination", at).Str("reason", reason).Msg(outcome)
+			d.alarms.Warn().Stringer("id", m.ID).Stringer("destination", at).Msg(outcome + "; gateway trace says why")
 		})
 		return report.run(etx)
 	}

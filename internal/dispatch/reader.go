@@ -53,7 +53,7 @@ func Source(t *transportmap.Table, from jms.Address, outbound bool) (transportma
 		return dest, refused("%s is not a foreign destination, so nothing is outbound for it", from)
 	}
 	return dest, refused("%s is on a foreign bus: bring its messages to a local queue with an inbound rule, "+
-		"or name it as a queue's mq_queue_point", dest.Address)
+		"or name it as a queue's mq_queue_point; for what waits here to be sent, ask for outbound", dest.Address)
 }
 
 func (d *Dispatcher) holdsMessages(id engine.QueueID) bool {

@@ -2,7 +2,6 @@ package dispatch
 
 import (
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/mqgateway/mqgateway/internal/engine"
@@ -80,7 +79,7 @@ func (tx *Tx) fail(h *Held, delayed bool) {
 	dest := tx.d.settings(at)
 	if failures := h.failures + 1; dest.MaxFailedDeliveries > 0 && failures >= dest.MaxFailedDeliveries &&
 		exceptionDestination(tx.d.Table(), at) != at {
-		tx.SetAside(h, Cause{mqmd.ReasonBackoutThresholdReached, fmt.Sprintf("delivery failed %d times", failures)})
+		tx.SetAside(h, FailedDeliveries(failures))
 		return
 	}
 	r := engine.Release{Failed: true}
