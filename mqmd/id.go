@@ -33,4 +33,8 @@ func ParseID(s string) (ID, error) {
 func (id ID) IsZero() bool { return id == ID{} }
 
 // String returns "ID:" and 48 lower-case hex digits.
-func (id ID) String() string { return idPrefix + hex.EncodeToString(id[:]) }
+func (id ID) String() string {
+	var text [len(idPrefix) + 2*len(id)]byte
+	hex.Encode(text[copy(text[:], idPrefix):], id[:])
+	return string(text[:])
+}

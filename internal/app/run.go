@@ -53,7 +53,7 @@ func Run(ctx context.Context, o RunOptions) (err error) {
 	g := &gateway{started: c}
 	g.log, g.level = newLogger(o.Log, c.Log)
 	g.noteLoaded(c)
-	limitMemory(c.Limits.Memory)
+	tuneCollector(c.Limits.Memory)
 
 	// The folder's lock comes before the ports, so that a second gateway is told the real cause.
 	if g.broker, err = openBroker(ctx, c, g.log); err != nil {
@@ -111,10 +111,13 @@ func openBroker(ctx context.Context, c *config.Config, log zerolog.Logger) (*bro
 	})
 }
 
-// limitMemory has the collector work harder near the configured limit, unless the operator has
-// chosen one. JetStream's read cache would otherwise double the heap.
-func limitMemory(messages int64) {
+// tuneCollector lets a small heap grow further between collections, and has the collector work harder
+// near the configured limit, or JetStream's read cache would double the heap. The operator's settings win.
+func tuneCollector(messages int64) {
 	const everythingElse = 48 << 20
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(200)
+	}
 	if os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetMemoryLimit(messages + messages/4 + everythingElse)
 	}

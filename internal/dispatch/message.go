@@ -85,7 +85,7 @@ func (c *codec) message(m *Message) {
 		c.origin(m.Origin)
 	}
 	c.body(29, 30, m.Message)
-	if c.field(31, m.Returns != transportmap.Returns{}) {
+	if c.field(31, hasReturns(&m.Returns)) {
 		c.returns(&m.Returns)
 	}
 	c.flag(32, &m.Passing)
@@ -222,6 +222,15 @@ func (c *codec) origin(o *jms.Origin) {
 	number(c, 30, &o.Body)
 	c.flag(31, &o.Opaque)
 	c.end()
+}
+
+// hasReturns is much quicker than a comparison with the zero value.
+func hasReturns(r *transportmap.Returns) bool {
+	set := r.Routed || r.CorrelationID != "" || !r.Reply.IsZero()
+	for kind := range r.Reports {
+		set = set || !r.Reports[kind].IsZero()
+	}
+	return set
 }
 
 func (c *codec) returns(r *transportmap.Returns) {

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"slices"
 )
 
 // Filter chooses messages. The zero Filter chooses all.
@@ -233,21 +234,15 @@ func (e *Engine) hold(found []Held, uncounted bool) (counted Commit) {
 }
 
 // deliver gives held messages their payloads. If it cannot, it releases them all.
-func (e *Engine) deliver(ctx context.Context, found []Held, counted Commit) (taken []Held, err error) {
-	taken = make([]Held, 0, len(found))
-	for _, m := range found {
-		var ok bool
-		if ok, err = e.fill(ctx, m.Hold.number, &m.Stored); err != nil {
-			break
-		} else if ok {
-			taken = append(taken, m)
-		}
+func (e *Engine) deliver(ctx context.Context, found []Held, counted Commit) (_ []Held, err error) {
+	for i := 0; i < len(found) && err == nil; i++ {
+		_, err = e.fill(ctx, found[i].Hold.number, &found[i].Stored)
 	}
 	if err == nil {
 		err = counted.Wait(ctx)
 	}
 	if err == nil {
-		return taken, nil
+		return slices.DeleteFunc(found, func(m Held) bool { return m.Payload == nil }), nil // gone meanwhile
 	}
 	e.mu.Lock()
 	defer e.mu.Unlock()

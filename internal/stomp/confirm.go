@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/mqgateway/mqgateway/broker"
+	"github.com/mqgateway/mqgateway/internal/headers"
 	"github.com/mqgateway/mqgateway/internal/stomp/frame"
 )
 
@@ -49,8 +50,9 @@ type confirmer struct {
 	steps   chan step
 	out     *output
 	running sync.WaitGroup
-	unsent  bool    // receipts are buffered
-	failure *ending // the first outcome that was an error
+	headers [2]headers.Header // of the receipt in hand
+	unsent  bool              // receipts are buffered
+	failure *ending           // the first outcome that was an error
 }
 
 // start runs the confirmer until finish. When ctx ends it stops waiting for outcomes.
@@ -94,7 +96,8 @@ func (c *confirmer) confirm(ctx context.Context, st step) error {
 		}
 	}
 	if st.receipt.asked {
-		f := st.receipt.frame(frame.Receipt)
+		f := frame.Frame{Command: frame.Receipt, Headers: c.headers[:0]}
+		f.Add("receipt-id", st.receipt.value)
 		if ids := messageIDs(st.outcome); ids != "" {
 			f.Add("message-id", ids)
 		}
@@ -129,7 +132,9 @@ func messageIDs(r *broker.Receipt) string {
 		return ""
 	}
 	ids := r.IDs()
-	if len(ids) > maxReceiptIDs {
+	if len(ids) == 1 {
+		return ids[0].String()
+	} else if len(ids) > maxReceiptIDs {
 		return ""
 	}
 	texts := make([]string, len(ids))
