@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"runtime"
 	"sync"
 
 	"github.com/rs/zerolog"
@@ -107,6 +108,9 @@ func (e *Embedded) claim(ctx context.Context, at *folderLog) (*streamLog, error)
 		return nil, markNoSpace(err)
 	}
 	s := &stream{js: e.server.js, name: at.stream, host: at, patience: patience}
+	if e.key == "" && runtime.GOOS != "windows" { // where an open file would keep the server from deleting it
+		s.blocks = &at.blocks
+	}
 	l, err := s.claim(ctx, e.server.life, e.server.writable)
 	if err != nil {
 		if ctx.Err() == nil {

@@ -97,7 +97,7 @@ func (f *folder) makeRoomToStart() error {
 // that takes all memory.
 func (f *folder) dropIndexes() (err error) {
 	for _, l := range f.logs {
-		err = errors.Join(err, removeIfPresent(filepath.Join(l.streamDir(), "msgs", "index.db")))
+		err = errors.Join(err, removeIfPresent(filepath.Join(l.blockDir(), "index.db")))
 	}
 	return err
 }

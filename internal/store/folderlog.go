@@ -18,6 +18,7 @@ type folderLog struct {
 	stream  string
 	tipPath string
 	tip     *tipFile
+	blocks  blocks
 }
 
 // logNumber names the files of log n, which counts from 1.
@@ -26,12 +27,15 @@ func (f *folder) logNumber(n int) *folderLog {
 	if n > 1 {
 		l.stream, l.tipPath = fmt.Sprint(l.stream, "_", n), fmt.Sprint(l.tipPath, ".", n)
 	}
+	l.blocks.dir = l.blockDir()
 	return l
 }
 
 func (l *folderLog) streamDir() string {
 	return filepath.Join(l.dir, server.JetStreamStoreDir, server.DEFAULT_GLOBAL_ACCOUNT, "streams", l.stream)
 }
+
+func (l *folderLog) blockDir() string { return filepath.Join(l.streamDir(), "msgs") }
 
 // loadTip makes the tip before JetStream makes anything, so a stream without one has lost it.
 func (l *folderLog) loadTip() error {

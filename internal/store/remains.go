@@ -126,7 +126,7 @@ func (r *Remains) Close() (err error) {
 }
 
 func readRemains(ctx context.Context, at *folderLog) (*RemainingLog, error) {
-	dir := filepath.Join(at.streamDir(), "msgs")
+	dir := at.blockDir()
 	files, err := os.ReadDir(dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err

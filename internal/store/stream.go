@@ -24,6 +24,8 @@ type stream struct {
 	js   jetstream.JetStream
 	name string
 	host host
+	// blocks is nil unless the stream's files can be read from here.
+	blocks *blocks
 
 	patience time.Duration // bounds one request
 	// replicas is 0 for the embedded stream. Any other is reached over a network, and a read of it
@@ -77,6 +79,7 @@ func (s *stream) state(ctx context.Context) (jetstream.StreamState, error) {
 	}
 	state := handle.CachedInfo().State
 	s.host.resized(int64(state.Bytes))
+	s.blocks.forget(Seq(state.FirstSeq))
 	return state, nil
 }
 

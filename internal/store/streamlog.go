@@ -169,6 +169,9 @@ func (l *streamLog) piece(ctx context.Context, record Seq, index int) (frame, er
 }
 
 func (l *streamLog) fetch(ctx context.Context, record, seq Seq) (frame, error) {
+	if f, ok := l.stream.blocks.get(seq); ok {
+		return f, nil
+	}
 	ctx, release := within(ctx, l.life)
 	defer release()
 	f, err := l.stream.get(ctx, seq)
