@@ -37,7 +37,7 @@ func (b *bench) link() error {
 		latency     time.Duration
 		connections int
 		messages    int
-	}{{0, 1, 100_000}, {5 * time.Millisecond, 1, 400}, {5 * time.Millisecond, 16, 6400}} {
+	}{{0, 1, 50_000}, {0, 8, 50_000}, {5 * time.Millisecond, 1, 400}, {5 * time.Millisecond, 16, 6400}} {
 		var in []float64
 		out, err := b.medians(func() (float64, error) {
 			out, back, err := b.roundTrip(c.latency, c.connections, c.messages)

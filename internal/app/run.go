@@ -114,12 +114,12 @@ func openBroker(ctx context.Context, c *config.Config, log zerolog.Logger) (*bro
 // tuneCollector lets a small heap grow further between collections, and has the collector work harder
 // near the configured limit, or JetStream's read cache would double the heap. The operator's settings win.
 func tuneCollector(messages int64) {
-	const everythingElse = 48 << 20
+	const everythingElse = 72 << 20
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(200)
 	}
 	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(messages + messages/4 + everythingElse)
+		debug.SetMemoryLimit(messages + messages/8 + everythingElse)
 	}
 }
 

@@ -74,5 +74,5 @@ func (e *Engine) next(id QueueID, from rank) (rank, Stored, error) {
 	if !ok {
 		return 0, Stored{}, nil
 	}
-	return r, e.state.stored(r.number(), e.state.entries[r.number()]), nil
+	return r, e.state.stored(r.number(), e.state.entries.get(r.number())), nil
 }

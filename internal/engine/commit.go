@@ -32,7 +32,7 @@ func (tx *Tx) commit() Commit {
 // of its queue.
 func (e *Engine) reveal(n number, after *batch, now instant) {
 	s := e.state
-	q := s.byIndex[s.entries[n].queue]
+	q := s.byIndex[s.entries.get(n).queue]
 	if after != nil {
 		q.gate = after // the newest batch, so no earlier than the gate was
 	}
@@ -69,7 +69,7 @@ func (e *Engine) precount(p put) bool {
 
 // recount takes back the deliveries that were logged and have not happened, before a clean stop.
 func (e *Engine) recount() {
-	for n, en := range e.state.entries {
+	for n, en := range e.state.entries.all() {
 		if en.precounted {
 			e.logCounts(n, en)
 		}
@@ -94,7 +94,7 @@ func (e *Engine) logCounts(n number, en entry) {
 }
 
 func (e *Engine) remove(n number) {
-	if e.state.entries[n].durability != Volatile {
+	if e.state.entries.get(n).durability != Volatile {
 		e.record(&op{code: opRemove, number: n})
 	}
 	e.state.remove(n)
@@ -107,9 +107,9 @@ func (e *Engine) settle(st settlement, now instant) {
 		return
 	}
 	if st.Failed {
-		en := s.entries[n]
+		en := s.entries.get(n)
 		en.failures, en.precounted = en.failures+1, false
-		s.entries[n] = en
+		s.entries.set(n, en)
 		e.logCounts(n, en)
 	}
 	if st.Delay > 0 {

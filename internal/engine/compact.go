@@ -100,10 +100,10 @@ func (e *Engine) copyForward(ctx context.Context, s *state, log store.Log, seq s
 	}
 	// Only what is live at this moment is copied, so a copy never follows its own removal.
 	return parseRecord(seq, record, func(o *op) {
-		if en, ok := s.entries[o.number]; o.code == opPut && ok && en.seq == seq {
+		if en, ok := s.entries.lookup(o.number); o.code == opPut && ok && en.seq == seq {
 			s.ledger.release(seq, putCost(o.queue, en))
 			en.seq = 0
-			s.entries[o.number] = en
+			s.entries.set(o.number, en)
 			e.logPut(o.queue, o.number, en, bytes.Clone(o.data))
 		} else if v, ok := s.values[o.key]; o.code == opSet && ok && v.seq == seq {
 			e.set(o.key, v)

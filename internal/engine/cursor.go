@@ -159,7 +159,7 @@ func (c *Cursor) peek(quota Quota) (found []Held) {
 			if r.priority() != p {
 				return false
 			}
-			en := s.entries[r.number()]
+			en := s.entries.get(r.number())
 			bytes += int64(en.size)
 			if room = quota.admits(len(found), bytes); room {
 				found = append(found, Held{s.stored(r.number(), en), Hold{number: r.number()}})
@@ -197,14 +197,14 @@ func (c *Cursor) match(ctx context.Context, candidates []Held, q Quota) (matches
 
 // pass moves the cursor beyond the examined messages, and returns the matches that are still ready.
 func (c *Cursor) pass(examined, matches []Held) (found []Held) {
-	entries := c.e.state.entries
+	entries := &c.e.state.entries
 	for _, m := range examined {
-		if en, ok := entries[m.Hold.number]; ok {
+		if en, ok := entries.lookup(m.Hold.number); ok {
 			c.passed[en.priority] = max(c.passed[en.priority], m.Hold.number)
 		}
 	}
 	for _, m := range matches {
-		if entries[m.Hold.number].stage == ready {
+		if entries.get(m.Hold.number).stage == ready {
 			found = append(found, m)
 		}
 	}
@@ -215,7 +215,7 @@ func (c *Cursor) pass(examined, matches []Held) (found []Held) {
 func (e *Engine) hold(found []Held, uncounted bool) (counted Commit) {
 	for i := range found {
 		m := &found[i]
-		en := e.state.entries[m.Hold.number]
+		en := e.state.entries.get(m.Hold.number)
 		e.tickets++
 		en.ticket = e.tickets
 		if !uncounted {
@@ -248,7 +248,7 @@ func (e *Engine) deliver(ctx context.Context, found []Held, counted Commit) (_ [
 	defer e.mu.Unlock()
 	now := e.advance()
 	for _, m := range found {
-		if e.state.entries[m.Hold.number].ticket == m.Hold.ticket {
+		if e.state.entries.get(m.Hold.number).ticket == m.Hold.ticket {
 			e.state.offer(m.Hold.number, now)
 		}
 	}

@@ -42,7 +42,7 @@ type Config struct {
 	Log   zerolog.Logger
 	Now   func() time.Time // default time.Now
 
-	// Memory bounds the index, the values and the payloads that are never logged. A quarter as
+	// Memory bounds the index, the values and the payloads that are never logged. An eighth as
 	// much again caches the others. Default 256 MiB.
 	Memory int64
 	// Slack is how far the log may outgrow twice its live data before it is compacted. Default 64 MiB.

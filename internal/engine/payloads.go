@@ -65,7 +65,7 @@ func (e *Engine) fill(ctx context.Context, n number, m *Stored) (bool, error) {
 	var purged store.Seq
 	for m.Payload == nil {
 		e.mu.Lock()
-		en, ok := e.state.entries[n]
+		en, ok := e.state.entries.lookup(n)
 		payload, log, down := e.state.payloads.get(n), e.log, e.down
 		e.mu.Unlock()
 		if down != nil || !ok {

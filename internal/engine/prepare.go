@@ -62,7 +62,7 @@ func (tx *Tx) prepare(name string, note []byte) Commit {
 
 // detain holds a message with no ticket, so that only a resolution can end the hold.
 func (s *state) detain(n number) {
-	if en, ok := s.entries[n]; ok {
+	if en, ok := s.entries.lookup(n); ok {
 		en.ticket = 0
 		s.move(n, en, held)
 	}
@@ -76,7 +76,7 @@ func (s *state) encodePrepared(p *prepared) []byte {
 func (s *state) appendLogged(b []byte, ns []number) []byte {
 	var logged []uint64
 	for _, n := range ns {
-		if s.entries[n].durability != Volatile {
+		if s.entries.get(n).durability != Volatile {
 			logged = append(logged, uint64(n))
 		}
 	}

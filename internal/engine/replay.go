@@ -54,9 +54,9 @@ func (s *state) replay(o *op) {
 	case opRemove:
 		s.remove(o.number)
 	case opCount:
-		if en, ok := s.entries[o.number]; ok {
+		if en, ok := s.entries.lookup(o.number); ok {
 			en.deliveries, en.failures = o.entry.deliveries, o.entry.failures
-			s.entries[o.number] = en
+			s.entries.set(o.number, en)
 		}
 	case opSet:
 		v := value{data: bytes.Clone(o.data), durability: o.entry.durability, expires: o.entry.expires, seq: o.entry.seq}
@@ -75,7 +75,7 @@ func (s *state) offerAll(now instant) {
 			inDoubt[n] = true
 		}
 	}
-	for n, en := range s.entries {
+	for n, en := range s.entries.all() {
 		if en.stage == hidden && !inDoubt[n] {
 			s.offer(n, now)
 		}

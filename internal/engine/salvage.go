@@ -85,7 +85,7 @@ type salvager struct {
 // copy keeps an operation if it is the last word on something live.
 func (c *salvager) copy(o *op) {
 	s := c.state
-	switch en, value := s.entries[o.number], s.values[o.key]; {
+	switch en, value := s.entries.get(o.number), s.values[o.key]; {
 	case o.code == opPut && en.seq == o.entry.seq && en.offset == o.entry.offset:
 		c.err = cmp.Or(c.err, c.review(o, en))
 	case o.code == opSet && value.seq == o.entry.seq:

@@ -427,7 +427,7 @@ func (s *simulation) fault() error {
 func (s *simulation) settleOnAny(models []model) error {
 	s.engine.mu.Lock()
 	var sizes []int
-	for _, en := range s.engine.state.entries {
+	for _, en := range s.engine.state.entries.all() {
 		sizes = append(sizes, int(en.size)<<16|int(en.failures)<<8|btoi(en.stage == held)<<1|btoi(en.stage == hidden))
 	}
 	s.engine.mu.Unlock()

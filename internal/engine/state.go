@@ -9,7 +9,7 @@ import (
 // state is all that a replay rebuilds. It includes transactions that are committed but not yet
 // synced. The engine's lock guards it.
 type state struct {
-	entries  map[number]entry
+	entries  entries
 	last     number
 	queues   map[QueueID]*queue
 	byIndex  map[queueIndex]*queue
@@ -34,13 +34,12 @@ var expiredQueue = QueueID{Group: "\x00"}
 func (e *Engine) newState() *state {
 	free := btree.NewFreeListG[slot](btree.DefaultFreeListSize)
 	return &state{
-		entries:  map[number]entry{},
 		queues:   map[QueueID]*queue{},
 		byIndex:  map[queueIndex]*queue{},
 		free:     free,
 		expired:  newQueue(expiredQueue, 0, free),
 		timers:   btree.NewG(treeDegree, timer.less),
-		payloads: newPayloads(e.config.Memory / 4),
+		payloads: newPayloads(e.config.Memory / 8),
 		values:   map[Key]value{},
 		prepared: map[string]*prepared{},
 		watchers: &e.watchers,
@@ -50,7 +49,7 @@ func (e *Engine) newState() *state {
 
 // memory returns the bytes that count against [Config.Memory].
 func (s *state) memory() int64 {
-	return int64(len(s.entries))*entryCost + s.volatileBytes + s.valueBytes
+	return int64(s.entries.len())*entryCost + s.volatileBytes + s.valueBytes
 }
 
 // lookup returns a queue, or nil if it holds nothing.
@@ -66,7 +65,7 @@ func (s *state) lookup(id QueueID) *queue {
 func (s *state) oldest(q *queue) (at time.Time) {
 	for _, l := range [...]lane{readyLane, awayLane} {
 		for r, ok := q.first(l, 0); ok; r, ok = q.first(l, r.nextPriority()) {
-			if arrived := s.entries[r.number()].arrived; arrived != 0 && (at.IsZero() || arrived.time().Before(at)) {
+			if arrived := s.entries.get(r.number()).arrived; arrived != 0 && (at.IsZero() || arrived.time().Before(at)) {
 				at = arrived.time()
 			}
 		}
@@ -91,14 +90,14 @@ func (s *state) insert(id QueueID, n number, en entry) *queue {
 		s.volatileBytes += int64(en.size)
 	}
 	en.queue, en.stage = q.index, hidden
-	s.entries[n] = en
+	s.entries.set(n, en)
 	s.last = max(s.last, n)
 	return q
 }
 
 // remove forgets a message, if it is there.
 func (s *state) remove(n number) {
-	en, ok := s.entries[n]
+	en, ok := s.entries.lookup(n)
 	if !ok {
 		return
 	}
@@ -106,7 +105,7 @@ func (s *state) remove(n number) {
 	s.unlist(q, n, en)
 	s.ledger.release(en.seq, putCost(q.id, en))
 	s.payloads.drop(n)
-	delete(s.entries, n)
+	s.entries.delete(n)
 	q.bytes -= int64(en.size)
 	if en.durability == Volatile {
 		s.volatileBytes -= int64(en.size)
@@ -120,7 +119,7 @@ func (s *state) remove(n number) {
 
 // offer makes a message ready, or expired if its time has passed.
 func (s *state) offer(n number, now instant) {
-	switch en, ok := s.entries[n]; {
+	switch en, ok := s.entries.lookup(n); {
 	case !ok:
 	case s.byIndex[en.queue].dropped:
 		s.remove(n)
@@ -133,7 +132,7 @@ func (s *state) offer(n number, now instant) {
 
 // delay keeps a held message back until a time, or until it expires.
 func (s *state) delay(n number, until, now instant) {
-	en := s.entries[n]
+	en := s.entries.get(n)
 	if en.expires > now {
 		until = min(until, en.expires)
 	}
@@ -148,7 +147,7 @@ func (s *state) move(n number, en entry, to stage) {
 	if en.stage = to; to != held {
 		en.ticket = 0
 	}
-	s.entries[n] = en
+	s.entries.set(n, en)
 	switch to {
 	case ready:
 		q.slots.ReplaceOrInsert(slot{readyLane, r})

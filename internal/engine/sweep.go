@@ -40,7 +40,7 @@ func (s *Sweep) Each(ctx context.Context, visit func(Seen) bool) error {
 
 // Evict deletes a message that the sweep has seen, unless somebody holds it.
 func (s *Sweep) Evict(tx *Tx, m Seen) error {
-	en, ok := s.state.entries[m.number]
+	en, ok := s.state.entries.lookup(m.number)
 	switch {
 	case s.state != s.e.state:
 		return fmt.Errorf("%w: the log has been opened again", ErrUnavailable)

@@ -154,7 +154,7 @@ func (tx *Tx) Remove(h Hold) error { return tx.settle(h, settlement{remove: true
 func (tx *Tx) Release(h Hold, r Release) error { return tx.settle(h, settlement{Release: r}) }
 
 func (tx *Tx) settle(h Hold, s settlement) error {
-	en, ok := tx.e.state.entries[h.number]
+	en, ok := tx.e.state.entries.lookup(h.number)
 	if !ok || h.ticket == 0 || en.ticket != h.ticket || tx.holds[h.number] {
 		return ErrNotHeld
 	}

@@ -73,9 +73,9 @@ func (e *Engine) writeRecord(ctx context.Context) error {
 func (s *state) synced(b *batch, seq store.Seq, now instant) {
 	s.ledger.add(seq, b.size)
 	for _, p := range b.puts {
-		if en, ok := s.entries[p.number]; ok {
+		if en, ok := s.entries.lookup(p.number); ok {
 			en.seq, en.offset = seq, p.offset
-			s.entries[p.number] = en
+			s.entries.set(p.number, en)
 			s.ledger.retain(putCost(s.byIndex[en.queue].id, en))
 			s.payloads.unpin(p.number)
 		}
@@ -88,7 +88,7 @@ func (s *state) synced(b *batch, seq store.Seq, now instant) {
 		}
 	}
 	for _, n := range b.reveals {
-		if en, ok := s.entries[n]; ok {
+		if en, ok := s.entries.lookup(n); ok {
 			if q := s.byIndex[en.queue]; q.gate == b {
 				q.gate = nil
 			}

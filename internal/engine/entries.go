@@ -1,0 +1,73 @@
+package engine
+
+import "iter"
+
+// entries is a map from numbers to entries. A Go map of them would take half as much memory again,
+// since its empty slots are as large as its full ones.
+type entries struct {
+	places map[number]place
+	pages  []*[pageSize]entry
+	free   []place
+}
+
+// place is where in the pages an entry is.
+type place uint32
+
+const pageSize = 1024
+
+func (es *entries) at(p place) *entry { return &es.pages[p/pageSize][p%pageSize] }
+
+func (es *entries) len() int { return len(es.places) }
+
+func (es *entries) lookup(n number) (entry, bool) {
+	p, ok := es.places[n]
+	if !ok {
+		return entry{}, false
+	}
+	return *es.at(p), true
+}
+
+// get returns the zero entry if there is none.
+func (es *entries) get(n number) entry {
+	en, _ := es.lookup(n)
+	return en
+}
+
+func (es *entries) set(n number, en entry) {
+	p, ok := es.places[n]
+	if !ok {
+		p = es.vacancy()
+		assign(&es.places, n, p)
+	}
+	*es.at(p) = en
+}
+
+func (es *entries) vacancy() place {
+	if last := len(es.free) - 1; last >= 0 {
+		p := es.free[last]
+		es.free = es.free[:last]
+		return p
+	}
+	if es.len() == len(es.pages)*pageSize {
+		es.pages = append(es.pages, new([pageSize]entry))
+	}
+	return place(es.len())
+}
+
+func (es *entries) delete(n number) {
+	if p, ok := es.places[n]; ok {
+		delete(es.places, n)
+		es.free = append(es.free, p)
+	}
+}
+
+// all yields the entries in no order.
+func (es *entries) all() iter.Seq2[number, entry] {
+	return func(yield func(number, entry) bool) {
+		for n, p := range es.places {
+			if !yield(n, *es.at(p)) {
+				return
+			}
+		}
+	}
+}
