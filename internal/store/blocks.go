@@ -21,12 +21,13 @@ type blocks struct {
 	floor Seq      // frames below it are purged, though a file may still hold them
 }
 
-// A block is one file, indexed as far as it has been needed.
+// A block is one file, indexed as far as it has been needed, and at least to its first frame.
 type block struct {
 	name    string
 	first   Seq
 	entries []blockEntry
-	end     int64 // where indexing goes on
+	end     int64           // where indexing goes on
+	anchor  [entryHead]byte // the head of the last of the entries
 }
 
 // A blockEntry is one JetStream message. Little-endian, it is its length (4, with hasHeaders), its
@@ -89,7 +90,10 @@ func (b *blocks) read(seq Seq) (frame, bool) {
 		return frame{}, false
 	}
 	defer file.Close()
-	for len(k.entries) == 0 || k.entries[len(k.entries)-1].seq < seq {
+	if k.rewritten(file) {
+		return frame{}, false
+	}
+	for k.last().seq < seq {
 		if !k.indexNext(file) {
 			return frame{}, false
 		}
@@ -103,6 +107,16 @@ func (b *blocks) read(seq Seq) (frame, bool) {
 	return f, err == nil
 }
 
+func (k *block) last() blockEntry { return k.entries[len(k.entries)-1] }
+
+// rewritten reports whether a purge has moved the entries. An old offset could then lead into a
+// message, whose bytes may pass for a frame. No sender can foretell the time in the anchor.
+func (k *block) rewritten(file *os.File) bool {
+	var head [entryHead]byte
+	_, err := file.ReadAt(head[:], int64(k.last().offset))
+	return err != nil || head != k.anchor
+}
+
 // indexNext adds the block's next message, and reports false if it has none.
 func (k *block) indexNext(file *os.File) bool {
 	for head := [entryHead]byte{}; ; {
@@ -114,7 +128,7 @@ func (k *block) indexNext(file *os.File) bool {
 			return false
 		}
 		if k.end += int64(e.length); e.seq != 0 && e.seq&removedBits == 0 {
-			k.entries = append(k.entries, e)
+			k.entries, k.anchor = append(k.entries, e), head
 			return true
 		}
 	}

@@ -4,6 +4,10 @@ package store
 
 import (
 	"bytes"
+	"encoding/binary"
+	"os"
+	"path/filepath"
+	"slices"
 	"testing"
 )
 
@@ -45,6 +49,52 @@ func TestFramesAreReadStraightFromTheBlocks(t *testing.T) {
 	for _, absent := range []Seq{first, last + 1} {
 		if _, ok := b.get(absent); ok {
 			t.Errorf("frame %d is found", absent)
+		}
+	}
+}
+
+// entryOf returns a JetStream message with no subject, headers or hash.
+func entryOf(seq Seq, time uint64, data []byte) []byte {
+	f := frame{kind: kindPiece, seq: seq, floor: 1, size: len(data)}
+	b := binary.LittleEndian.AppendUint32(nil, uint32(entryHead+headerSize+len(data)+entryHash))
+	b = binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(b, uint64(seq)), time)
+	return append(f.encode(append(b, 0, 0), &gather{parts: [][]byte{data}}), make([]byte, entryHash)...)
+}
+
+func writeBlock(t *testing.T, b *blocks, entries ...[]byte) {
+	t.Helper()
+	if err := os.WriteFile(filepath.Join(b.dir, "1.blk"), slices.Concat(entries...), 0o600); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestAMessageIsNotTakenForAFrameOnceItsBlockIsRewritten(t *testing.T) {
+	b := &blocks{dir: t.TempDir()}
+	// Without the first entry, the data of the third is just where the second was.
+	first := entryOf(1, 1, make([]byte, entryHead+headerSize+len("real")))
+	second, third := entryOf(2, 2, []byte("real")), entryOf(3, 3, entryOf(2, 0, []byte("fake")))
+	for _, entries := range [][][]byte{{first, second, third}, {second, third}} {
+		writeBlock(t, b, entries...)
+		if f, ok := b.get(2); !ok || string(f.data) != "real" {
+			t.Errorf("of %d entries: found %t, with %q", len(entries), ok, f.data)
+		}
+	}
+}
+
+func TestADamagedBlockGivesTheRightFrameOrNone(t *testing.T) {
+	dir, data := t.TempDir(), []string{1: "one", 2: "two"}
+	sound := slices.Concat(entryOf(1, 1, []byte(data[1])), entryOf(2, 2, []byte(data[2])))
+	for i := range sound {
+		altered := slices.Clone(sound)
+		altered[i] ^= 0x81
+		for _, damaged := range [][]byte{altered, sound[:i]} {
+			b := &blocks{dir: dir}
+			writeBlock(t, b, damaged)
+			for seq := Seq(1); seq <= 2; seq++ {
+				if f, ok := b.get(seq); ok && string(f.data) != data[seq] {
+					t.Errorf("byte %d: frame %d has %q", i, seq, f.data)
+				}
+			}
 		}
 	}
 }
