@@ -338,3 +338,22 @@ func TestARemovedQueueKeepsItsMessages(t *testing.T) {
 		t.Errorf("got %q", m.Body)
 	}
 }
+
+func TestASenderMayReuseItsBuffersBeforeTheCommit(t *testing.T) {
+	b := newBus(t, transportmap.Queue{})
+	data := []byte("pay 100")
+	for _, origin := range []*jms.Origin{nil, {Message: mqmd.Message{Descriptor: mqmd.NewDescriptor(), Data: data}}} {
+		copy(data, "pay 100")
+		tx := b.Begin()
+		b.check(tx.Send(orders, &jms.Message{Body: data, Origin: origin, Journal: jms.Some(true)}))
+		copy(data, "pay 999")
+		b.check(tx.Commit(b.ctx()))
+		for _, m := range []*jms.Message{b.take(orders), b.take(journal)} {
+			if string(m.Body) != "pay 100" {
+				t.Errorf("%s has the body %q", m.Destination, m.Body)
+			} else if origin != nil && string(m.Origin.Data) != "pay 100" {
+				t.Errorf("%s has the origin %q", m.Destination, m.Origin.Data)
+			}
+		}
+	}
+}

@@ -37,7 +37,13 @@ func SealSend(t *transportmap.Table, s transportmap.Send) (*Sealed, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Sealed{pack(p)}, nil
+	pc := pack(p)
+	if p.Message.Origin != nil { // the sender may now reuse that too, and copies and reports are yet to be made
+		var stored Message
+		stored, err = decode(pc.message.Payload)
+		pc.plan.Message = stored.Message
+	}
+	return &Sealed{pc}, err
 }
 
 // SealAside returns the sends that set aside a message which is on no engine: its copy for an
