@@ -11,7 +11,7 @@ import (
 )
 
 // patience bounds every wait for a system.
-const patience = 2 * time.Minute
+var patience = 2 * time.Minute
 
 // A client speaks just enough STOMP 1.2, with no allocation for each frame. It shares the cores
 // with the system that it measures, so a stock client would measure itself.
@@ -124,11 +124,19 @@ func subscribe(address, queue, headers string) (*client, error) {
 
 // disconnect waits until all that was written has been acted on.
 func (c *client) disconnect() error {
+	_, err := c.leave()
+	return err
+}
+
+// leave is like disconnect, and counts the messages that came meanwhile.
+func (c *client) leave() (messages int, err error) {
 	defer c.conn.Close()
 	c.write("DISCONNECT\nreceipt:bye\n", nil)
 	for {
 		if err := c.read(); err != nil || string(c.command) == "RECEIPT" {
-			return err
+			return messages, err
+		} else if string(c.command) == "MESSAGE" {
+			messages++
 		}
 	}
 }

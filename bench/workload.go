@@ -188,10 +188,12 @@ func (s *sink) finish(want int) (err error) {
 			}
 		}
 	}
+	got := len(s.latencies)
 	for _, c := range s.clients {
-		err = errors.Join(err, c.disconnect())
+		late, failure := c.leave()
+		got, err = got+late, errors.Join(err, failure)
 	}
-	if got := len(s.latencies); got != want {
+	if got != want {
 		err = errors.Join(err, fmt.Errorf("%d messages were confirmed, and %d came", want, got))
 	}
 	return err
