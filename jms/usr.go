@@ -30,7 +30,7 @@ func readProperties(usr []rfh2.Element) (Properties, error) {
 	}
 	properties := make(Properties, 0, n)
 	for path, value := range rfh2.Leaves(usr) {
-		if utf8.RuneCountInString(path) > rfh2.MaxNameLength {
+		if len(path) > rfh2.MaxNameLength && utf8.RuneCountInString(path) > rfh2.MaxNameLength {
 			return nil, fmt.Errorf("the name of property %.40q is %w of %d characters", path, mqmd.ErrLimit, rfh2.MaxNameLength)
 		}
 		name := unescapeName(path)
@@ -99,6 +99,9 @@ func inUsr(p Property) bool { return !isGroupProperty(p.Name) }
 // escapeName returns a name that JMS applications and selectors can use: a Java identifier that
 // MQ does not hide. Each character in the way becomes _xHHHH_, as in ISO/IEC 9075-14.
 func escapeName(name string) string {
+	if isAlphanumeric(name) && name[0] > '9' && !isHidden(name) {
+		return name
+	}
 	var b []byte
 	for i, r := range name {
 		if r == utf8.RuneError && !utf8.ValidString(name) {
@@ -120,6 +123,15 @@ func escapeName(name string) string {
 	return string(b)
 }
 
+func isAlphanumeric(name string) bool {
+	for i := range len(name) {
+		if c := name[i]; (c|0x20)-'a' > 'z'-'a' && c-'0' > 9 {
+			return false
+		}
+	}
+	return name != ""
+}
+
 func needsEscape(name string, i int, r rune) bool {
 	switch {
 	case r == '_':
@@ -137,8 +149,8 @@ var selectorKeywords = [...]string{"NULL", "TRUE", "FALSE", "NOT", "AND", "OR", 
 
 // isHidden reports whether MQ would keep a property of this name from applications.
 func isHidden(name string) bool {
-	for _, keyword := range selectorKeywords {
-		if len(name) == len(keyword) && strings.EqualFold(name, keyword) {
+	for _, keyword := range &selectorKeywords {
+		if len(name) == len(keyword) && name[0]&^0x20 == keyword[0] && strings.EqualFold(name, keyword) {
 			return true
 		}
 	}

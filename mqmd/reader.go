@@ -3,6 +3,7 @@ package mqmd
 import (
 	"bytes"
 	"fmt"
+	"strings"
 
 	"github.com/mqgateway/mqgateway/internal/ccsid"
 )
@@ -86,21 +87,26 @@ func (r *reader) text(field string, n int) string { return string(r.textBytes(fi
 // textBytes reads a character field. One that is not valid text is kept as its bytes: MQ does not
 // check these fields, and cuts them without regard for characters.
 func (r *reader) textBytes(field string, n int) []byte {
-	b, _, _ := bytes.Cut(r.take(field, n), []byte{0})
-	for blank := blankOf(r.charset); len(b) > 0 && b[len(b)-1] == blank; {
-		b = b[:len(b)-1]
+	b, blanks := r.take(field, n), blanksOf(r.charset)
+	if string(b) == blanks[:len(b)] { // as most are
+		return nil
 	}
+	b, _, _ = bytes.Cut(b, []byte{0})
+	b = bytes.TrimRight(b, blanks[:1])
 	if text, err := r.charset.Decode(b, false); err == nil {
 		return text
 	}
 	return b
 }
 
-func blankOf(set *ccsid.Charset) byte {
+// Each is longer than any character field.
+var asciiBlanks, ebcdicBlanks = strings.Repeat(" ", 256), strings.Repeat("\x40", 256)
+
+func blanksOf(set *ccsid.Charset) string {
 	if set.Family() == ccsid.EBCDIC {
-		return 0x40
+		return ebcdicBlanks
 	}
-	return ' '
+	return asciiBlanks
 }
 
 func (r *reader) content() Content {

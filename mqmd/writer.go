@@ -68,9 +68,7 @@ func (w *writer) text(field, s string, width int) {
 	if n > width {
 		w.fail(field, fmt.Errorf("%q takes %d bytes; the field holds %d", s, n, width))
 	}
-	for blank := blankOf(w.charset); n < width; n++ {
-		w.buf = append(w.buf, blank)
-	}
+	w.buf = append(w.buf, blanksOf(w.charset)[:max(width-n, 0)]...)
 }
 
 // convert re-encodes the end of the buffer, with its spare room as scratch space.

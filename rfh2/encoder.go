@@ -27,13 +27,18 @@ func nameTooLong(name string) bool {
 
 // ValidName reports whether MQ allows name for a folder or an element.
 func ValidName(name string) bool {
-	for i, r := range name {
-		if r != '_' && !unicode.IsLetter(r) && (i == 0 || r != '-' && r != '.' && !unicode.IsDigit(r)) {
+	for _, r := range name[inName.span(name):] {
+		if !continuesName(r) {
 			return false
 		}
 	}
-	return name != "" && !nameTooLong(name)
+	first, _ := utf8.DecodeRuneInString(name)
+	return startsName(first) && !nameTooLong(name)
 }
+
+func startsName(r rune) bool { return r == '_' || unicode.IsLetter(r) }
+
+func continuesName(r rune) bool { return startsName(r) || r == '-' || r == '.' || unicode.IsDigit(r) }
 
 // An encoder appends the XML of folders in UTF-8, and keeps its first failure.
 type encoder struct {
@@ -64,11 +69,11 @@ func (e *encoder) begin(folder string) {
 	if !ValidName(folder) && e.err == nil {
 		e.err = fmt.Errorf("folder %.40q: %w", folder, errBadName)
 	}
-	e.write("<", folder, ">")
+	e.buf = append(append(append(e.buf, '<'), folder...), '>')
 }
 
 func (e *encoder) end() {
-	e.write("</", e.folder, ">")
+	e.close(e.folder)
 	if e.err == nil && e.names > maxGrowth*int64(len(e.buf)-e.start) {
 		e.err = fmt.Errorf("folder %.40s: %w", e.folder, errGrowth)
 	}
@@ -84,16 +89,18 @@ func (e *encoder) open(name string) {
 	case !ValidName(name):
 		e.fail(name, errBadName)
 	}
-	e.write("<", name)
+	e.buf = append(append(e.buf, '<'), name...)
 }
 
+func (e *encoder) close(name string) { e.buf = append(append(append(e.buf, "</"...), name...), '>') }
+
 func (e *encoder) add(el Element) {
-	if e.element(el, 0); e.err == nil {
+	if e.element(&el, 0); e.err == nil {
 		e.names += namesSize(0, el)
 	}
 }
 
-func (e *encoder) element(el Element, depth int) {
+func (e *encoder) element(el *Element, depth int) {
 	if depth > MaxDepth {
 		e.fail(el.Name, errTooDeep)
 	}
@@ -101,26 +108,31 @@ func (e *encoder) element(el Element, depth int) {
 		return
 	}
 	e.open(el.Name)
-	if len(el.Children) == 0 {
-		e.check(el.Name, el.Value.text)
-		if el.Value.typ == TypeChar { // not a type of folders
-			el.Value.typ = ""
-		}
-		e.buf = appendValue(e.buf, el.Value)
-	} else {
+	switch v := el.Value; {
+	case len(el.Children) > 0:
 		e.write(">")
-		for _, child := range el.Children {
-			e.element(child, depth+1)
+		for i := range el.Children {
+			e.element(&el.Children[i], depth+1)
 		}
+	case v.typ == "" || v.typ == TypeChar: // which is not a type of folders
+		e.buf = append(e.buf, '>')
+		e.text(el.Name, v.text)
+	default:
+		e.buf = appendValue(e.buf, v)
 	}
-	e.write("</", el.Name, ">")
+	e.close(el.Name)
 }
 
-func (e *encoder) check(name, text string) {
-	if !utf8.ValidString(text) {
+func (e *encoder) text(name, text string) {
+	switch {
+	case inPlainText.covers(text):
+		e.buf = append(e.buf, text...)
+	case !utf8.ValidString(text):
 		e.fail(name, errNotUTF8)
-	} else if strings.IndexByte(text, 0) >= 0 {
+	case strings.IndexByte(text, 0) >= 0:
 		e.fail(name, errNUL)
+	default:
+		e.buf = appendEscaped(e.buf, text, false)
 	}
 }
 

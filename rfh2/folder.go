@@ -75,7 +75,7 @@ func (f Folder) Elements() ([]Element, error) {
 func (f *Folder) readName() error {
 	p := parser{text: f.text}
 	p.skipBlanks()
-	p.expect("<")
+	p.expect('<')
 	if f.name = p.name(); p.err != nil {
 		return f.errorAt(p.pos, p.err)
 	}

@@ -2,7 +2,6 @@ package rfh2
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/mqgateway/mqgateway/internal/ccsid"
 	"github.com/mqgateway/mqgateway/mqmd"
@@ -79,7 +78,7 @@ func Parse(h mqmd.Header) (Header, error) {
 		if err != nil {
 			return fail("NameValueData", start, err)
 		}
-		f := Folder{text: strings.TrimRight(string(text), padding), offset: h.Offset + start, wide: charset.Family() == ccsid.UTF16}
+		f := Folder{text: trimPadding(string(text)), offset: h.Offset + start, wide: charset.Family() == ccsid.UTF16}
 		if f.text == "" {
 			continue
 		}

@@ -16,7 +16,12 @@ const (
 	padding = blanks + "\x00\uFEFF"
 )
 
-func trimPadding(s string) string { return strings.TrimRight(s, padding) }
+func trimPadding(s string) string {
+	if short := strings.TrimRight(s, " "); short == "" || short[len(short)-1] == '>' {
+		return short // much quicker than a set with a wide character in it
+	}
+	return strings.TrimRight(s, padding)
+}
 
 func isPadding(s string) bool { return trimPadding(s) == "" }
 
@@ -64,9 +69,11 @@ func (p *parser) accept(s string) bool {
 	return true
 }
 
-func (p *parser) expect(s string) {
-	if !p.accept(s) {
-		p.want(strconv.Quote(s))
+func (p *parser) expect(c byte) {
+	if p.err == nil && p.pos < len(p.text) && p.text[p.pos] == c {
+		p.pos++
+	} else {
+		p.want(strconv.Quote(string(c)))
 	}
 }
 
@@ -79,8 +86,8 @@ func (p *parser) skipBlanks() {
 // name is more lenient than [ValidName], since senders are.
 func (p *parser) name() string {
 	start := p.pos
-	for p.err == nil && p.pos < len(p.text) && !endsName(p.text[p.pos]) {
-		p.pos++
+	if p.err == nil {
+		p.pos += inLaxName.span(p.text[start:])
 	}
 	name := p.text[start:p.pos]
 	if name == "" {
@@ -89,14 +96,6 @@ func (p *parser) name() string {
 		p.fail(start, errLongName)
 	}
 	return name
-}
-
-func endsName(c byte) bool {
-	switch c {
-	case '<', '>', '/', '=', '\'', '"', '&', '!', '?':
-		return true
-	}
-	return c <= ' '
 }
 
 // until returns the text before the next c, and stops at it.
@@ -117,7 +116,8 @@ func (p *parser) until(c byte, what string) string {
 // document reads one group that fills the text.
 func (p *parser) document() (name string, elements []Element) {
 	p.skipBlanks()
-	root := p.startTag()
+	var root tag
+	p.startTag(&root)
 	if !root.empty {
 		// Most documents are flat, with two tags to an element.
 		elements = make([]Element, 0, min(strings.Count(p.text, "<")/2, 256))
@@ -135,19 +135,20 @@ func (p *parser) children(elements []Element, depth int) []Element {
 		p.fail(p.pos, errTooDeep)
 	}
 	for p.skipBlanks(); p.err == nil && !p.at("</"); p.skipBlanks() {
-		elements = append(elements, p.element(depth))
+		elements = append(elements, Element{})
+		p.element(&elements[len(elements)-1], depth)
 	}
 	return elements
 }
 
-func (p *parser) element(depth int) Element {
+func (p *parser) element(e *Element, depth int) {
 	start := p.pos
 	if p.count++; p.count > p.limit {
 		p.fail(start, tooMany(p.limit))
 	}
-	t := p.startTag()
-	e := Element{Name: t.name}
-	if p.keyed && t.hasKey {
+	var t tag
+	p.startTag(&t)
+	if e.Name = t.name; p.keyed && t.hasKey {
 		e.Name = t.key
 	}
 	var text string
@@ -168,7 +169,6 @@ func (p *parser) element(depth int) Element {
 			p.fail(start, fmt.Errorf("element %.40s: %w", e.Name, err))
 		}
 	}
-	return e
 }
 
 func (t *tag) value(text string) (Value, error) {
@@ -177,15 +177,19 @@ func (t *tag) value(text string) (Value, error) {
 		return Null(), nil
 	case t.typ == TypeNull:
 		return Value{}, errors.New(`unknown type "null"`)
-	case t.typ == TypeString, t.typ == TypeChar:
+	case t.typ == TypeString:
+		return String(unescape(text)), nil
+	case t.typ == TypeChar:
 		return ParseValue(t.typ, unescape(text))
+	case !inLaxName.covers(text):
+		text = strings.Trim(text, blanks)
 	}
-	return ParseValue(t.typ, strings.Trim(text, blanks))
+	return ParseValue(t.typ, text)
 }
 
-func (p *parser) startTag() tag {
-	p.expect("<")
-	t := tag{name: p.name(), typ: TypeString}
+func (p *parser) startTag(t *tag) {
+	p.expect('<')
+	t.name, t.typ = p.name(), TypeString
 	for p.skipBlanks(); p.err == nil && !p.accept(">"); p.skipBlanks() {
 		if p.accept("/>") {
 			t.empty = true
@@ -202,13 +206,12 @@ func (p *parser) startTag() tag {
 			t.key, t.hasKey = unescape(value), true
 		}
 	}
-	return t
 }
 
 func (p *parser) attribute() (name, value string) {
 	name = p.name()
 	p.skipBlanks()
-	p.expect("=")
+	p.expect('=')
 	p.skipBlanks()
 	if !p.accept(`'`) && !p.accept(`"`) {
 		p.want("a quoted value")
@@ -223,18 +226,23 @@ func (p *parser) attribute() (name, value string) {
 
 func (p *parser) endTag(name string) {
 	start := p.pos
-	p.expect("</")
+	if !p.accept("</") {
+		p.want(`"</"`)
+	} else if rest := p.text[p.pos:]; len(rest) > len(name) && rest[len(name)] == '>' && rest[:len(name)] == name {
+		p.pos += len(name) + len(">") // as nearly all are written
+		return
+	}
 	if got := p.name(); p.err == nil && got != name {
 		p.fail(start, fmt.Errorf("element %.40s ends with </%.40s>", name, got))
 	}
 	p.skipBlanks()
-	p.expect(">")
+	p.expect('>')
 }
 
 // unescape resolves references. An ampersand that starts none stands for itself, since senders
 // that build folders by hand leave them in URIs.
 func unescape(s string) string {
-	if !strings.Contains(s, "&") {
+	if strings.IndexByte(s, '&') < 0 {
 		return s
 	}
 	const longestReference = len("#x0010FFFF;")

@@ -29,7 +29,7 @@ const (
 
 // Valid reports whether t is one of the value types.
 func (t Type) Valid() bool {
-	return t == TypeString || t == TypeBool || t == TypeBytes || t == TypeChar || t == TypeNull || bitSize[t] != 0
+	return t == TypeString || t == TypeBool || t == TypeBytes || t == TypeChar || t == TypeNull || t.bits() != 0
 }
 
 // Value is a typed property value. The zero Value is the empty string.
@@ -79,7 +79,14 @@ func Bytes(b []byte) Value { return Value{TypeBytes, strings.ToUpper(hex.EncodeT
 // Null returns the null value.
 func Null() Value { return Value{typ: TypeNull} }
 
-var bitSize = map[Type]int{TypeInt8: 8, TypeInt16: 16, TypeInt32: 32, TypeInt64: 64, TypeFloat32: 32, TypeFloat64: 64}
+// bits returns 0 for a type that is no number.
+func (t Type) bits() int {
+	switch t {
+	case TypeInt8, TypeInt16, TypeInt32, TypeInt64, TypeFloat32, TypeFloat64:
+		return 8 * int(t[1]-'0') // each is named by its bytes
+	}
+	return 0
+}
 
 // ParseValue reads text as a value of type t. ParseValue(v.Type(), v.String()) returns v.
 func ParseValue(t Type, text string) (Value, error) {
@@ -95,12 +102,12 @@ func ParseValue(t Type, text string) (Value, error) {
 			return Bool(b), nil
 		}
 	case TypeInt8, TypeInt16, TypeInt32, TypeInt64:
-		_, err = strconv.ParseInt(text, 10, bitSize[t])
+		_, err = strconv.ParseInt(text, 10, t.bits())
 	case TypeFloat32, TypeFloat64:
 		var f float64
 		// Go reads more than decimals; what only Go reads must not reach MQ.
-		if f, err = strconv.ParseFloat(text, bitSize[t]); err == nil && strings.ContainsAny(text, "xXnN_") {
-			text = formatFloat(f, bitSize[t])
+		if f, err = strconv.ParseFloat(text, t.bits()); err == nil && strings.ContainsAny(text, "xXnN_") {
+			text = formatFloat(f, t.bits())
 		}
 	case TypeChar:
 		if utf8.RuneCountInString(text) != 1 {

@@ -70,12 +70,11 @@ func (w *Writer) Element(e Element) {
 func (w *Writer) Text(name string, parts ...string) {
 	w.needFolder()
 	w.xml.open(name)
-	w.xml.write(">")
+	w.xml.buf = append(w.xml.buf, '>')
 	for _, part := range parts {
-		w.xml.check(name, part)
-		w.xml.buf = appendEscaped(w.xml.buf, part, false)
+		w.xml.text(name, part)
 	}
-	w.xml.write("</", name, ">")
+	w.xml.close(name)
 }
 
 // Number adds a leaf that holds a number and states no type, as those of the jms folder do.
@@ -83,7 +82,7 @@ func (w *Writer) Number(name string, n int64) {
 	w.needFolder()
 	w.xml.open(name)
 	w.xml.buf = strconv.AppendInt(append(w.xml.buf, '>'), n, 10)
-	w.xml.write("</", name, ">")
+	w.xml.close(name)
 }
 
 // Finish returns the buffer with the header appended. On error it returns the buffer as it was.

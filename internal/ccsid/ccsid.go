@@ -39,6 +39,9 @@ const noFault = -1
 
 // Lookup returns the character set with a CCSID, if it is one that this package converts.
 func Lookup(id int32) (*Charset, bool) {
+	if id == utf8ID { // asked for several times in nearly every message
+		return utf8Charset, true
+	}
 	c, ok := charsets()[id]
 	return c, ok
 }

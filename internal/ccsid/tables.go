@@ -13,9 +13,10 @@ import (
 
 type registry map[int32]*Charset
 
+var utf8Charset = &Charset{id: utf8ID, name: "UTF-8", family: ASCII, codec: utf8Codec{}}
+
 var charsets = sync.OnceValue(func() registry {
-	r := registry{}
-	r.add("UTF-8", ASCII, utf8Codec{}, utf8ID)
+	r := registry{utf8ID: utf8Charset}
 	r.add("UTF-16", UTF16, utf16Codec{}, 1200, 13488, 17584)
 	r.addASCII()
 	r.addEBCDIC()
