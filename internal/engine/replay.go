@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/mqgateway/mqgateway/internal/store"
 )
@@ -75,9 +76,14 @@ func (s *state) offerAll(now instant) {
 			inDoubt[n] = true
 		}
 	}
+	numbers := make([]number, 0, s.entries.len())
 	for n, en := range s.entries.all() {
 		if en.stage == hidden && !inDoubt[n] {
-			s.offer(n, now)
+			numbers = append(numbers, n)
 		}
+	}
+	slices.Sort(numbers) // in any other order, a large index is built from cache misses
+	for _, n := range numbers {
+		s.offer(n, now)
 	}
 }
