@@ -120,7 +120,8 @@ func (b *wireBody) append(dst []byte) ([]byte, error) {
 }
 
 func (p *put) chooseBody() (wireBody, error) {
-	m, kind, mode := p.m, p.m.BodyKind(), p.m.MQ.Body.Or(BodyAuto)
+	m, found, mode := p.m, p.m.BodyKind(), p.m.MQ.Body.Or(BodyAuto)
+	kind := found
 	if m.MQ.Format.Or(mqmd.FormatNone).IsHeader() { // the sender has built headers of its own
 		mode = BodyBytes
 	}
@@ -151,6 +152,9 @@ func (p *put) chooseBody() (wireBody, error) {
 		b.Format = mqmd.FormatString
 	}
 	m.MQ.overrideContent(&b.Content)
+	if m.Kind == KindAuto && found == KindText && b.CCSID == mqmd.CCSIDUTF8 {
+		b.convert = false // finding its kind has shown it to be UTF-8
+	}
 	if kind.structured() {
 		b.data, err = m.structuredXML(kind)
 	}
