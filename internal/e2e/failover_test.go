@@ -306,7 +306,7 @@ func BenchmarkTakeover(b *testing.B) {
 			config := WriteConfig(b, StartNATS(b).Store()+"limits: {memory: 512MiB}\nqueues: {held: {}, probe: {}}")
 			owner := Start(b, config)
 			testenv.Eventually(b, "the engine is served", func() bool { return owner.hosts(1) })
-			c, body := owner.Connect(), []byte(strings.Repeat("x", 256))
+			c, body := owner.Connect(), []byte(strings.Repeat("x", 1024))
 			for n := 1; n <= messages; n++ {
 				headers := []string{"destination", "/queue/held"}
 				if n%1000 != 0 {
