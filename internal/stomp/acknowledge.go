@@ -35,6 +35,7 @@ func (s *session) acknowledge(f frame.Frame) error {
 		return fmt.Errorf("message %q awaits no acknowledgement here: it has had one, "+
 			"its subscription has ended or has ack:auto, or it was not delivered on this connection", id)
 	}
+	defer s.unacked.reopen(v.messages[0].sub)
 	if t == nil {
 		return s.settleNow(receiptOf(f), v)
 	}
@@ -87,6 +88,7 @@ type window struct {
 	messages list.List
 	bytes    int
 	claimed  int
+	inHand   int // claimed by the frame in hand; they keep their room, or the next could overtake a NACKed one
 	retired  bool
 	left     []*outstanding // unclaimed since it was retired, and held until its consumer is closed
 	opened   chan struct{}  // signals that there may be room
@@ -126,9 +128,9 @@ func (u *unacked) add(sub *subscription, d *broker.Delivery) string {
 func (u *unacked) room(ctx context.Context, sub *subscription) int {
 	for w := &sub.window; ctx.Err() == nil; {
 		u.mu.Lock()
-		free, bytes := sub.prefetch-w.messages.Len(), w.bytes
+		free, open := sub.prefetch-w.messages.Len()-w.inHand, w.bytes < maxWindowBytes
 		u.mu.Unlock()
-		if free > 0 && bytes < maxWindowBytes {
+		if free > 0 && open {
 			return free
 		}
 		select {
@@ -139,8 +141,8 @@ func (u *unacked) room(ctx context.Context, sub *subscription) int {
 	return 0
 }
 
-// claim returns the messages that an ACK or NACK covers, or nil. They leave their window at once,
-// so that a transaction can take more messages than the prefetch.
+// claim returns the messages that an ACK or NACK covers, or nil. They leave their window with the
+// frame, so that a transaction can take more messages than the prefetch.
 func (u *unacked) claim(ack, subscriptionID string) (claimed []*outstanding) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
@@ -159,12 +161,19 @@ func (u *unacked) claim(ack, subscriptionID string) (claimed []*outstanding) {
 		w.bytes -= o.size
 		claimed = append(claimed, o)
 	}
-	w.claimed += len(claimed)
+	w.claimed, w.inHand = w.claimed+len(claimed), len(claimed)
+	return claimed
+}
+
+// reopen lets a subscription use the room that a claim has made.
+func (u *unacked) reopen(sub *subscription) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	sub.window.inHand = 0
 	select {
-	case w.opened <- struct{}{}:
+	case sub.window.opened <- struct{}{}:
 	default:
 	}
-	return claimed
 }
 
 // find returns the message with this ack header, or the oldest with this message-id.

@@ -196,3 +196,18 @@ func TestCumulativeAckCoversGatheredMessages(t *testing.T) {
 	c.do(ack(c.receive("x", "x", "x", "x")[3]))
 	g.wantDepth("work", 0)
 }
+
+func TestNothingOvertakesANackedMessage(t *testing.T) {
+	t.Parallel()
+	g := start(t, Limits{})
+	c := g.connect()
+	c.do(subscribe("a", ackIndividual, "prefetch-count", "1"))
+	for range 100 {
+		g.fill("a", "1", "2")
+		nack := ack(c.receive("1")[0])
+		nack.Command = frame.Nack
+		c.do(nack)
+		c.do(ack(c.receive("1")[0]))
+		c.do(ack(c.receive("2")[0]))
+	}
+}
