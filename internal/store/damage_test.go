@@ -9,8 +9,10 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/mqgateway/mqgateway/internal/store"
+	"github.com/mqgateway/mqgateway/internal/testenv"
 )
 
 // written returns a closed data folder and the records in it.
@@ -246,6 +248,10 @@ func TestNoAlteredByteGoesUnnoticed(t *testing.T) {
 
 func TestDamageWhileRunningFailsTheRead(t *testing.T) {
 	dir, records := written(t, 20, piece-100)
+	closed := time.Now()
+	testenv.Eventually(t, "the server would not reread the block as it starts", func() bool {
+		return time.Since(closed) > store.DuplicateWindow
+	})
 	l, err := embed(t, dir, 0).Open(t.Context()) // no replay, which would leave the block in memory
 	check(t, err)
 	flipBit(t, dir, records[3])

@@ -14,6 +14,9 @@ const (
 	// patience bounds one request. It is long because giving up on a slow disk helps nobody.
 	patience = time.Minute
 
+	// duplicateWindow is of no use to us, and the server rereads this much at start-up.
+	duplicateWindow = 100 * time.Millisecond
+
 	// One batch of a replay ends at whichever of these it reaches first.
 	batchFrames = 1024
 	batchBytes  = 4 << 20
@@ -61,7 +64,7 @@ func (s *stream) create(ctx context.Context) (jetstream.Stream, error) {
 		Discard:     jetstream.DiscardNew,
 		DenyDelete:  true,
 		AllowDirect: true,
-		Duplicates:  100 * time.Millisecond, // unused, and the server rereads this much at start-up
+		Duplicates:  duplicateWindow,
 	})
 }
 
