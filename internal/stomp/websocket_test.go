@@ -19,6 +19,7 @@ func (g *gateway) openWebSocket(o *websocket.DialOptions) (*websocket.Conn, int)
 	ws, response, err := websocket.Dial(g.t.Context(), g.url, o) //nolint:bodyclose // Dial does that
 	if response == nil {
 		g.t.Fatal(err)
+		return nil, 0
 	}
 	if ws != nil {
 		g.t.Cleanup(func() { _ = ws.CloseNow() })
