@@ -36,6 +36,31 @@ func (r *rig) cross(outbound bool, bodies ...string) {
 	}
 }
 
+// warmUp has messages cross until every connection has moved one, and so has heard the others answer
+// its roll call. Before that, one that is held up can hold up the rest. It returns the messages, sorted.
+func (r *rig) warmUp(outbound bool) (bodies []string) {
+	r.untilState(bridge.StateRunning)
+	var used sync.Map
+	defer r.qm.Intercept(func(_ context.Context, c mqsim.Call) mqsim.Fault {
+		if c.Verb == mqsim.VerbCommit {
+			used.Store(c.Connection, true)
+		}
+		return mqsim.Fault{}
+	})()
+	r.until("every connection has moved a message", func() bool {
+		more := numbered(fmt.Sprintf("%05d ", len(bodies)), r.link.Connections)
+		r.cross(outbound, more...)
+		bodies = append(bodies, more...)
+		n := 0
+		for range used.Range {
+			n++
+		}
+		return n == r.link.Connections
+	})
+	r.until("those have crossed", func() bool { s := r.status(); return int(s.Sent+s.Received) == len(bodies) })
+	return bodies
+}
+
 func (r *rig) arrived() []string {
 	return slices.Sorted(slices.Values(append(r.onMQ("OUT"), r.here("in")...)))
 }
@@ -61,7 +86,7 @@ func TestConnectionsWorkSideBySide(t *testing.T) {
 	for name, outbound := range directions {
 		t.Run(name, func(t *testing.T) {
 			r := crewRig(t, 3).start()
-			r.untilState(bridge.StateRunning)
+			first := r.warmUp(outbound)
 			var committing atomic.Int64
 			together := make(chan struct{})
 			r.qm.Intercept(func(ctx context.Context, c mqsim.Call) mqsim.Fault {
@@ -79,7 +104,7 @@ func TestConnectionsWorkSideBySide(t *testing.T) {
 			r.cross(outbound, numbered("m", 3)...)
 			r.until("three commits are under way", func() bool { return committing.Load() == 3 })
 			r.drain()
-			r.same("what arrived", r.arrived(), numbered("m", 3))
+			r.same("what arrived", r.arrived(), append(first, numbered("m", 3)...))
 		})
 	}
 }
@@ -88,7 +113,7 @@ func TestConnectionsAreNotLoweredWhileTheirBatchesAreInDoubt(t *testing.T) {
 	for name, outbound := range directions {
 		t.Run(name, func(t *testing.T) {
 			r := crewRig(t, 2).start()
-			r.untilState(bridge.StateRunning)
+			first := r.warmUp(outbound)
 			remove := r.qm.Inject(mqsim.When{Verb: mqsim.VerbCommit}, heldByTheDying)
 			r.cross(outbound, "a", "b")
 			r.untilInDoubt(2)
@@ -111,7 +136,7 @@ func TestConnectionsAreNotLoweredWhileTheirBatchesAreInDoubt(t *testing.T) {
 				r.must(r.bridge.Reconfigure(r.table(), []bridge.Link{link}))
 				r.must(r.bridge.Resume("mq"))
 				r.drain()
-				r.same("what arrived", r.arrived(), []string{"a", "b"})
+				r.same("what arrived", r.arrived(), append(first, "a", "b"))
 				equal(r, "markers", len(r.browse("SYNC")), 4)
 			}
 		})
@@ -167,25 +192,9 @@ func TestAnIdleConnectionDoesNotRepeatWhatARestoredStoreHolds(t *testing.T) {
 func TestConnectedFlowsCarryOnWhileOneWaitsForItsMarker(t *testing.T) {
 	r := crewRig(t, 2)
 	r.bus.Inbound = nil
-	r.start().untilState(bridge.StateRunning)
-	// Both have moved a message, and so have heard the other answer.
-	var used sync.Map
-	remove := r.qm.Intercept(func(_ context.Context, c mqsim.Call) mqsim.Fault {
-		if c.Verb == mqsim.VerbPut && c.Object == "OTHER" {
-			used.Store(c.Connection, true)
-		}
-		return mqsim.Fault{}
-	})
-	r.until("both connections have sent", func() bool {
-		r.sendAll("OTHER@mq", "a", "b")
-		n := 0
-		for range used.Range {
-			n++
-		}
-		return n == 2
-	})
-	remove()
-	r.until("that has gone", func() bool { return r.status().Waiting == 0 })
+	for range r.start().warmUp(true) {
+		r.get("OUT")
+	}
 
 	r.qm.Inject(nextCommit, heldByTheDying)
 	r.sendAll("OUT@mq", "first")
