@@ -268,7 +268,7 @@ func (r *trial) freezeGateway() {
 
 func TestTheClusterExample(t *testing.T) {
 	needCluster(t)
-	ports := FreePorts(t, 10)
+	ports := testenv.FreePorts(t, 10)
 	dir := t.TempDir()
 	cmd := exec.Command(filepath.Join(testenv.Root(), "examples", "cluster", "run"), dir)
 	cmd.Env, cmd.Stderr = append(os.Environ(), "PORTS="+strings.Trim(fmt.Sprint(ports), "[]")), os.Stderr

@@ -3,7 +3,6 @@ package e2e
 import (
 	"context"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -28,22 +27,9 @@ type NATS struct {
 
 var natsBinary = sync.OnceValues(func() (string, error) { return Tool("nats-server") })
 
-// FreePorts returns ports that nothing listened on a moment ago.
-func FreePorts(t testing.TB, n int) (ports []int) {
-	for range n {
-		l, err := net.Listen("tcp", "127.0.0.1:0")
-		if err != nil {
-			t.Fatal(err)
-		}
-		defer l.Close()
-		ports = append(ports, l.Addr().(*net.TCPAddr).Port)
-	}
-	return ports
-}
-
 // StartNATS starts the servers, which are killed when the test ends.
 func StartNATS(t testing.TB) *NATS {
-	n := &NATS{t: t, dir: t.TempDir(), ports: FreePorts(t, 6)}
+	n := &NATS{t: t, dir: t.TempDir(), ports: testenv.FreePorts(t, 6)}
 	for i := range n.servers {
 		n.Start(i)
 		t.Cleanup(func() { n.Kill(i) })

@@ -123,16 +123,23 @@ func stall(g *gateway, c *client) {
 	c.next()
 }
 
+// stallAtOnce returns a consumer that is in the middle of a message which no socket's buffers hold.
+func stallAtOnce(g *gateway, queue string) *client {
+	c := g.connect()
+	c.do(subscribe(queue, ackAuto))
+	g.fill(queue, strings.Join(megabytes(), ""))
+	_, err := c.conn.Read(make([]byte, 1))
+	check(g.t, err)
+	return c
+}
+
 func TestStalledConsumerHoldsUpNobody(t *testing.T) {
 	g := start(t, Limits{})
-	stalled := g.dial()
-	stall(g, stalled)
+	stalled := stallAtOnce(g, "a")
 
 	c := g.connect()
-	c.do(send("/queue/a", "last"), subscribe("/queue/a", ackAuto))
-	for len(c.next().Body) != len("last") {
-		continue
-	}
+	c.do(send("/queue/a", "next"), subscribe("/queue/a", ackAuto))
+	c.receive("next")
 	c.disconnect()
 	stalled.conn.Close()
 	testenv.Eventually(t, "both sessions end", func() bool { return g.server.Connections() == 0 })
@@ -174,11 +181,7 @@ func TestStopIsNoFailedDelivery(t *testing.T) {
 	g.fill("fragile", "3")
 	c.do(subscribe("fragile", ackClient, "prefetch-count", "1"))
 	c.receive("3")
-	g.fill("fragile", strings.Join(megabytes(), ""))
-	stalled := g.connect()
-	stalled.do(subscribe("fragile", ackAuto))
-	_, err := stalled.conn.Read(make([]byte, 1))
-	check(t, err)
+	stallAtOnce(g, "fragile")
 	g.stop()
 	g.wantDepth("fragile", 4)
 }

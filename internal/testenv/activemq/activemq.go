@@ -2,6 +2,7 @@
 package activemq
 
 import (
+	"fmt"
 	"net"
 	"os"
 	"os/exec"
@@ -29,12 +30,7 @@ func Start(t testing.TB) *Broker {
 	if _, err := os.Stat(home + "/bin/activemq.jar"); err != nil {
 		testenv.Missing(t, "activemq, which .ci/stomp-clients installs")
 	}
-	l, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	b := &Broker{Address: l.Addr().String(), t: t, dir: t.TempDir()}
-	l.Close()
+	b := &Broker{Address: fmt.Sprint("127.0.0.1:", testenv.FreePorts(t, 1)[0]), t: t, dir: t.TempDir()}
 	t.Cleanup(func() {
 		if b.Kill(); t.Failed() {
 			t.Log(b.output.String())
