@@ -133,8 +133,10 @@ func (p *parts) destination() Address {
 
 func (p *parts) reliability() Reliability {
 	persistence := p.origin.Persistence
-	if n, err := strconv.Atoi(leaf(p.jms, leafDeliveryMode)); err == nil && persistence == mqmd.PersistenceAsDefined {
-		persistence = mqmd.Persistence(n - deliveryModeOffset)
+	if mode := leaf(p.jms, leafDeliveryMode); mode != "" && persistence == mqmd.PersistenceAsDefined {
+		if n, err := strconv.Atoi(mode); err == nil {
+			persistence = mqmd.Persistence(n - deliveryModeOffset)
+		}
 	}
 	switch persistence {
 	case mqmd.Persistent:

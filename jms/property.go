@@ -16,9 +16,9 @@ type Properties []Property
 
 // Get returns the value of the named property. Names are case-sensitive.
 func (ps Properties) Get(name string) (rfh2.Value, bool) {
-	for _, p := range ps {
-		if p.Name == name {
-			return p.Value, true
+	for i := range ps {
+		if ps[i].Name == name {
+			return ps[i].Value, true
 		}
 	}
 	return rfh2.Value{}, false

@@ -64,8 +64,9 @@ func writeProperties(w *rfh2.Writer, properties Properties, was []rfh2.Element) 
 			w.Element(e)
 		}
 	}
-	for _, p := range properties {
-		if _, due := unwritten[p.Name]; inUsr(p) && (due || unwritten == nil) {
+	for i := range properties {
+		p := &properties[i]
+		if _, due := unwritten[p.Name]; !isGroupProperty(p.Name) && (due || unwritten == nil) {
 			w.Element(rfh2.Element{Name: escapeName(p.Name), Value: p.Value})
 		}
 	}
@@ -145,13 +146,18 @@ func needsEscape(name string, i int, r rune) bool {
 // isLetter leaves out what is beyond U+FFFF, which MQ does not support in folders.
 func isLetter(r rune) bool { return r <= 0xFFFF && unicode.IsLetter(r) }
 
-var selectorKeywords = [...]string{"NULL", "TRUE", "FALSE", "NOT", "AND", "OR", "BETWEEN", "LIKE", "IN", "IS", "ESCAPE"}
+// selectorKeywords is indexed by length.
+var selectorKeywords = [...][]string{
+	2: {"OR", "IN", "IS"}, 3: {"NOT", "AND"}, 4: {"NULL", "TRUE", "LIKE"}, 5: {"FALSE"}, 6: {"ESCAPE"}, 7: {"BETWEEN"},
+}
 
 // isHidden reports whether MQ would keep a property of this name from applications.
 func isHidden(name string) bool {
-	for _, keyword := range &selectorKeywords {
-		if len(name) == len(keyword) && name[0]&^0x20 == keyword[0] && strings.EqualFold(name, keyword) {
-			return true
+	if len(name) < len(selectorKeywords) {
+		for _, keyword := range selectorKeywords[len(name)] {
+			if name[0]&^0x20 == keyword[0] && strings.EqualFold(name, keyword) {
+				return true
+			}
 		}
 	}
 	return strings.HasPrefix(name, "JMS")

@@ -55,6 +55,10 @@ func (w *writer) text(field, s string, width int) {
 	if w.err != nil {
 		return
 	}
+	if s == "" { // as most are
+		w.buf = append(w.buf, blanksOf(w.charset)[:width]...)
+		return
+	}
 	if strings.IndexByte(s, 0) >= 0 {
 		w.fail(field, errNUL)
 	}

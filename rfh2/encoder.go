@@ -27,6 +27,9 @@ func nameTooLong(name string) bool {
 
 // ValidName reports whether MQ allows name for a folder or an element.
 func ValidName(name string) bool {
+	if name != "" && len(name) <= MaxNameLength && name[0] > '9' && inName.covers(name) { // no digit, - or dot is first
+		return true
+	}
 	for _, r := range name[inName.span(name):] {
 		if !continuesName(r) {
 			return false
@@ -84,9 +87,10 @@ func (e *encoder) open(name string) {
 	switch e.count++; {
 	case e.count > MaxElements:
 		e.fail(name, tooMany(MaxElements))
+	case ValidName(name):
 	case nameTooLong(name):
 		e.fail(name, errLongName)
-	case !ValidName(name):
+	default:
 		e.fail(name, errBadName)
 	}
 	e.buf = append(append(e.buf, '<'), name...)
@@ -94,9 +98,9 @@ func (e *encoder) open(name string) {
 
 func (e *encoder) close(name string) { e.buf = append(append(append(e.buf, "</"...), name...), '>') }
 
-func (e *encoder) add(el Element) {
-	if e.element(&el, 0); e.err == nil {
-		e.names += namesSize(0, el)
+func (e *encoder) add(el *Element) {
+	if e.element(el, 0); e.err == nil {
+		e.names += el.namesSize(0)
 	}
 }
 
@@ -108,7 +112,7 @@ func (e *encoder) element(el *Element, depth int) {
 		return
 	}
 	e.open(el.Name)
-	switch v := el.Value; {
+	switch v := &el.Value; {
 	case len(el.Children) > 0:
 		e.write(">")
 		for i := range el.Children {
@@ -118,7 +122,7 @@ func (e *encoder) element(el *Element, depth int) {
 		e.buf = append(e.buf, '>')
 		e.text(el.Name, v.text)
 	default:
-		e.buf = appendValue(e.buf, v)
+		e.buf = appendValue(e.buf, *v)
 	}
 	e.close(el.Name)
 }

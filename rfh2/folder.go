@@ -30,8 +30,8 @@ type Element struct {
 func NewFolder(name string, elements ...Element) (Folder, error) {
 	var e encoder
 	e.begin(name)
-	for _, element := range elements {
-		e.add(element)
+	for i := range elements {
+		e.add(&elements[i])
 	}
 	e.end()
 	if e.err != nil {
@@ -63,7 +63,7 @@ func (f Folder) String() string { return f.text }
 func (f Folder) Elements() ([]Element, error) {
 	p := parser{text: f.text, limit: MaxElements}
 	_, elements := p.document()
-	if p.err == nil && namesSize(0, elements...) > maxGrowth*int64(len(f.text)) {
+	if p.err == nil && namesSize(0, elements) > maxGrowth*int64(len(f.text)) {
 		p.fail(0, errGrowth)
 	}
 	if p.err != nil {
@@ -100,20 +100,23 @@ func Leaves(elements []Element) iter.Seq2[string, Value] {
 }
 
 // namesSize returns the bytes in all the names that [Leaves] gives, each after a prefix of this size.
-func namesSize(prefix int64, elements ...Element) (size int64) {
+func namesSize(prefix int64, elements []Element) (size int64) {
 	for i := range elements {
-		if e := &elements[i]; len(e.Children) > 0 {
-			size += namesSize(prefix+int64(len(e.Name)+len(".")), e.Children...)
-		} else {
-			size += prefix + int64(len(e.Name))
-		}
+		size += elements[i].namesSize(prefix)
 	}
 	return size
 }
 
+func (e *Element) namesSize(prefix int64) int64 {
+	if len(e.Children) == 0 {
+		return prefix + int64(len(e.Name))
+	}
+	return namesSize(prefix+int64(len(e.Name)+len(".")), e.Children)
+}
+
 func yieldLeaves(prefix string, elements []Element, yield func(string, Value) bool) bool {
-	for _, e := range elements {
-		if len(e.Children) > 0 {
+	for i := range elements {
+		if e := &elements[i]; len(e.Children) > 0 {
 			if !yieldLeaves(prefix+e.Name+".", e.Children, yield) {
 				return false
 			}

@@ -63,7 +63,7 @@ func (w *Writer) Begin(name string) {
 // Element adds a leaf or a group to the folder that Begin started.
 func (w *Writer) Element(e Element) {
 	w.needFolder()
-	w.xml.add(e)
+	w.xml.add(&e)
 }
 
 // Text adds a string leaf whose value is the parts, joined.
