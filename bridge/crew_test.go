@@ -219,10 +219,10 @@ func TestSendersBackOffTogetherFromABlockedQueue(t *testing.T) {
 	})
 	start := time.Now()
 	r.sendAll("OUT@mq", "payment")
-	r.until("it has tried several times", func() bool { return tries.Load() >= 8 })
-	// At least four pauses, growing by half from 20 ms, less a fifth: a sender that was already on its
-	// way can add a try. Senders that each had a back-off of their own would need just one.
-	equal(r, "the pauses have grown", time.Since(start) > 130*time.Millisecond, true)
+	r.until("it has tried several times", func() bool { return tries.Load() >= 12 })
+	// At least seven pauses, growing by half from 20 ms, less a fifth. A sender that was already on
+	// its way can add a try with no pause.
+	equal(r, "the pauses have grown", time.Since(start) > 400*time.Millisecond, true)
 	s := r.status()
 	equal(r, "obstacles", len(s.Stuck), 1)
 	equal(r, "the flow", s.Stuck[0].Flow, "send")
