@@ -66,7 +66,7 @@ func writeProperties(w *rfh2.Writer, properties Properties, was []rfh2.Element) 
 	}
 	for i := range properties {
 		p := &properties[i]
-		if _, due := unwritten[p.Name]; !isGroupProperty(p.Name) && (due || unwritten == nil) {
+		if _, due := unwritten[p.Name]; inUsr(*p) && (due || unwritten == nil) {
 			w.Element(rfh2.Element{Name: escapeName(p.Name), Value: p.Value})
 		}
 	}

@@ -87,10 +87,9 @@ func (e *encoder) open(name string) {
 	switch e.count++; {
 	case e.count > MaxElements:
 		e.fail(name, tooMany(MaxElements))
-	case ValidName(name):
 	case nameTooLong(name):
 		e.fail(name, errLongName)
-	default:
+	case !ValidName(name):
 		e.fail(name, errBadName)
 	}
 	e.buf = append(append(e.buf, '<'), name...)
