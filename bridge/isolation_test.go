@@ -40,12 +40,12 @@ func (r *rig) startTwo(east *mqsim.QueueManager) {
 	r.queues["east.in"] = transportmap.Queue{}
 	table, err := transportmap.Compile(transportmap.Settings{Queues: r.queues, Buses: map[string]transportmap.Bus{
 		"mq":   r.bus,
-		"east": {Driver: transportmap.DriverSim, Inbound: []transportmap.InboundRule{rule("FROM", "east.in")}},
+		"east": {Driver: r.bus.Driver, Inbound: []transportmap.InboundRule{rule("FROM", "east.in")}},
 	}})
 	r.must(err)
 	b, err := bridge.New(r.open().broker, nil, zerolog.New(&r.log))
 	r.must(err)
-	r.must(b.Reconfigure(table, []bridge.Link{r.link, {Name: "east", Addresses: []string{east.Addr()}, SyncQueue: "SYNC"}}))
+	r.must(b.Reconfigure(table, []bridge.Link{r.link, {Name: "east", Addresses: []string{east.Addr()}, Channel: channel, SyncQueue: "SYNC"}}))
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	running.Go(func() { _ = b.Run(ctx) }) // it fails only if the broker is closed

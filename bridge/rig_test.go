@@ -32,10 +32,13 @@ import (
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-const exceptions = transportmap.ExceptionQueue
+const (
+	exceptions = transportmap.ExceptionQueue
+	channel    = "DEV.APP.SVRCONN"
+)
 
 // A rig is a simulator and a gateway, joined by the bus "mq". The gateway reads IN into "in".
-// Change its settings, then start it.
+// Change its settings, then start it. Its driver is [testenv.MQDriver].
 type rig struct {
 	testing.TB
 	ctx context.Context
@@ -56,13 +59,14 @@ type rig struct {
 }
 
 func newRig(t testing.TB) *rig {
+	testenv.NeedMQDriver(t)
 	ctx, cancel := context.WithTimeout(context.Background(), testenv.Patience)
 	t.Cleanup(cancel)
 	r := &rig{
 		TB: t, ctx: ctx, store: new(storetest.Memory), stop: func() {},
 		queues: map[string]transportmap.Queue{"in": {}, "replies": {}, "reports": {}},
-		bus:    transportmap.Bus{Driver: transportmap.DriverSim, Inbound: []transportmap.InboundRule{rule("IN", "in")}},
-		link:   bridge.Link{Name: "mq", SyncQueue: "SYNC"},
+		bus:    transportmap.Bus{Driver: testenv.MQDriver, Inbound: []transportmap.InboundRule{rule("IN", "in")}},
+		link:   bridge.Link{Name: "mq", Channel: channel, SyncQueue: "SYNC"},
 	}
 	for _, name := range []string{"IN", "OUT", "OTHER", "SYNC", "RETURN", "ANSWERS"} {
 		r.sim.Queues = append(r.sim.Queues, mqsim.Queue{Name: name})

@@ -1,9 +1,7 @@
 package e2e
 
 import (
-	"cmp"
 	"fmt"
-	"os"
 	"testing"
 
 	"github.com/mqgateway/mqgateway/internal/testenv"
@@ -18,25 +16,31 @@ func check(t testing.TB, err error) {
 }
 
 func simulator(t *testing.T) *mqsim.QueueManager {
+	testenv.NeedMQDriver(t)
 	qm, err := mqsim.Start(mqsim.Config{Queues: []mqsim.Queue{{Name: "OUT"}, {Name: "IN"}, {Name: "SYNC"}, {Name: "RETURN"}}})
 	check(t, err)
 	t.Cleanup(qm.Close)
 	return qm
 }
 
+// linkTo returns the keys by which a link reaches a simulator, to go between braces.
+func linkTo(qm *mqsim.QueueManager) string {
+	return fmt.Sprintf("driver: %s, address: %q, channel: DEV.APP.SVRCONN", testenv.MQDriver, qm.Addr())
+}
+
 // linked returns a configuration in which the alias out leads to the simulator's OUT, and its IN is
-// brought to the queue in. MQGATEWAY_DRIVER chooses another driver that can reach the simulator.
+// brought to the queue in.
 func linked(qm *mqsim.QueueManager, linkKeys string) string {
 	return fmt.Sprintf(`
 queues: {in: {}, replies: {}}
 foreign_buses:
   mq:
-    link: {driver: %s, address: %q, queue_manager: QM1, channel: DEV.APP.SVRCONN, return_queue: RETURN, %s}
+    link: {%s, queue_manager: QM1, return_queue: RETURN, %s}
     inbound: [{from: IN, to: in}]
 aliases:
   out:
     target: OUT@mq
-`, cmp.Or(os.Getenv("MQGATEWAY_DRIVER"), "sim"), qm.Addr(), linkKeys)
+`, linkTo(qm), linkKeys)
 }
 
 func depth(t *testing.T, qm *mqsim.QueueManager, queue string) int {
