@@ -37,17 +37,43 @@ var reactions = byReason(map[reaction][]mqmd.Reason{
 		mqmd.ReasonQSpaceNotAvailable, mqmd.ReasonStorageMediumFull, mqmd.ReasonClusterResolutionError, mqmd.ReasonPublicationFailure,
 	},
 	waitUnlessAnswer: {
-		mqmd.ReasonUnknownObjectName, mqmd.ReasonUnknownAliasBaseQ, mqmd.ReasonUnknownRemoteQMgr, mqmd.ReasonUnknownXmitQ,
+		mqmd.ReasonUnknownObjectName, mqmd.ReasonUnknownAliasBaseQ, mqmd.ReasonAliasBaseQTypeError, mqmd.ReasonUnknownObjectQMgr,
+		mqmd.ReasonUnknownRemoteQMgr, mqmd.ReasonRemoteQNameError, mqmd.ReasonUnknownXmitQ, mqmd.ReasonXmitQTypeError,
+		mqmd.ReasonXmitQUsageError, mqmd.ReasonUnknownDefXmitQ, mqmd.ReasonDefXmitQTypeError, mqmd.ReasonDefXmitQUsageError,
 		mqmd.ReasonNotAuthorized, mqmd.ReasonSecurityError,
 	},
 	setAside: {
+		// Its size.
 		mqmd.ReasonMsgTooBigForQ, mqmd.ReasonMsgTooBigForQMgr, mqmd.ReasonMsgTooBigForChannel, mqmd.ReasonDataLengthError,
-		mqmd.ReasonExpiryError, mqmd.ReasonFeedbackError, mqmd.ReasonMDError, mqmd.ReasonMissingReplyToQ,
-		mqmd.ReasonMsgTypeError, mqmd.ReasonPersistenceError, mqmd.ReasonPriorityError, mqmd.ReasonReportOptionsError,
-		mqmd.ReasonOriginalLengthError, mqmd.ReasonMsgFlagsError, mqmd.ReasonPersistentNotAllowed,
-		mqmd.ReasonHeaderError, mqmd.ReasonRFHError, mqmd.ReasonRFHFormatError, mqmd.ReasonRFHRestrictedFormatErr,
-		mqmd.ReasonPropertyNameError, mqmd.ReasonPropertyNameLengthErr,
-		mqmd.ReasonObjectNameError, mqmd.ReasonTopicStringError,
+		mqmd.ReasonPropertiesTooBig,
+		// Its descriptor.
+		mqmd.ReasonExpiryError, mqmd.ReasonFeedbackError, mqmd.ReasonMDError, mqmd.ReasonMissingReplyToQ, mqmd.ReasonMsgTypeError,
+		mqmd.ReasonPersistenceError, mqmd.ReasonPersistentNotAllowed, mqmd.ReasonPriorityError, mqmd.ReasonReportOptionsError,
+		mqmd.ReasonCODNotValidForXCFQ, mqmd.ReasonMsgFlagsError,
+		// Its place in a group, or among segments.
+		mqmd.ReasonInconsistentPersistence, mqmd.ReasonIncompleteGroup, mqmd.ReasonIncompleteMsg, mqmd.ReasonInconsistentUOW,
+		mqmd.ReasonMsgSeqNumberError, mqmd.ReasonOffsetError, mqmd.ReasonOriginalLengthError, mqmd.ReasonSegmentLengthZero,
+		mqmd.ReasonGroupIDError, mqmd.ReasonSegmentsNotSupported, mqmd.ReasonMsgNotAllowedInGroup,
+		mqmd.ReasonSegmentationNotAllowed,
+		// Its headers.
+		mqmd.ReasonDHError, mqmd.ReasonDLHError, mqmd.ReasonHeaderError, mqmd.ReasonIIHError, mqmd.ReasonTMCError,
+		mqmd.ReasonRMHError, mqmd.ReasonMDEError, mqmd.ReasonXQHError, mqmd.ReasonTMError, mqmd.ReasonMissingWIH,
+		mqmd.ReasonWIHError, mqmd.ReasonEPHError,
+		// Its RFH and its properties.
+		mqmd.ReasonRFHHeaderFieldError, mqmd.ReasonRFHError, mqmd.ReasonRFHStringError, mqmd.ReasonRFHCommandError,
+		mqmd.ReasonRFHParmError, mqmd.ReasonRFHDuplicateParm, mqmd.ReasonRFHParmMissing, mqmd.ReasonRFHFormatError,
+		mqmd.ReasonPropertyNameError, mqmd.ReasonPropNumberFormatError, mqmd.ReasonPropertyTypeError,
+		mqmd.ReasonUnsupportedProperty, mqmd.ReasonMixedContentNotAllowed, mqmd.ReasonPropertyNameLengthErr,
+		mqmd.ReasonRFHRestrictedFormatErr,
+		// Its PCF structures.
+		mqmd.ReasonPCFError, mqmd.ReasonCFHError, mqmd.ReasonCFILError, mqmd.ReasonCFINError, mqmd.ReasonCFSLError,
+		mqmd.ReasonCFSTError, mqmd.ReasonCFBSError, mqmd.ReasonCFIFError, mqmd.ReasonCFSFError, mqmd.ReasonCFGRError,
+		mqmd.ReasonCFBFError,
+		// Data that MQ has to read, and cannot.
+		mqmd.ReasonFormatError, mqmd.ReasonSourceCCSIDError, mqmd.ReasonSourceIntegerEncError, mqmd.ReasonNotConverted,
+		mqmd.ReasonDBCSError, mqmd.ReasonCodedCharSetIDError, mqmd.ReasonContentError,
+		// The name that it is sent to.
+		mqmd.ReasonObjectNameError, mqmd.ReasonObjectQMgrNameError, mqmd.ReasonTopicStringError,
 	},
 	reopen: {mqmd.ReasonObjectChanged, mqmd.ReasonQDeleted, mqmd.ReasonHandleNotAvailable},
 	redo: {

@@ -29,7 +29,7 @@ func (qm *QueueManager) StartChannel(to *QueueManager) error {
 		q = newQueue(Queue{Name: to.Name(), Kind: Transmission})
 		qm.queues[q.Name] = q
 	}
-	reason := reasonXmitQUsageError
+	reason := mqmd.ReasonXmitQUsageError
 	if q.Kind == Transmission {
 		reason = q.admitGetter(true)
 	}
@@ -88,7 +88,7 @@ func (qm *QueueManager) receive(outer mqmd.Message) bool {
 	}
 	h, m, err := unwrap(outer)
 	if err != nil {
-		return qm.deadLetter(nil, "", "", outer, reasonXQHError)
+		return qm.deadLetter(nil, "", "", outer, mqmd.ReasonXQHError)
 	}
 	reason := qm.putTo(nil, h.RemoteQName, h.RemoteQMgrName, m)
 	if reason == success {

@@ -26,7 +26,7 @@ func (qm *QueueManager) put(u *unit, r *route, m *mqmd.Message) mqmd.Reason {
 		case r.isRemote():
 			return qm.transmit(u, r, stored)
 		case r.last().Kind == Transmission && stored.Format != mqmd.FormatTransmit:
-			return reasonXQHError
+			return mqmd.ReasonXQHError
 		case len(stored.Data) > room && stored.MsgFlags&mqmd.FlagSegmentationAllowed != 0:
 			return qm.storeInSegments(u, r.last(), stored, room)
 		}

@@ -21,7 +21,6 @@ const success mqmd.Reason = 0
 
 // Reason codes that only a wrongly made call meets, and that mqmd therefore leaves out.
 const (
-	reasonAliasBaseQTypeError mqmd.Reason = 2001
 	reasonBufferLengthError   mqmd.Reason = 2005
 	reasonDynamicQNameError   mqmd.Reason = 2011
 	reasonObjectTypeError     mqmd.Reason = 2043
@@ -29,16 +28,11 @@ const (
 	reasonSelectorError       mqmd.Reason = 2067
 	reasonSelectorNotForType  mqmd.Reason = 2068
 	reasonWaitIntervalError   mqmd.Reason = 2090
-	reasonXmitQUsageError     mqmd.Reason = 2092
 	reasonNotOpenForPassAll   mqmd.Reason = 2093
 	reasonNotOpenForPassIdent mqmd.Reason = 2094
 	reasonContextHandleError  mqmd.Reason = 2097
 	reasonContextNotAvailable mqmd.Reason = 2098
 	reasonObjectAlreadyExists mqmd.Reason = 2100
 	reasonMatchOptionsError   mqmd.Reason = 2247
-	reasonMsgSeqNumberError   mqmd.Reason = 2250
-	reasonOffsetError         mqmd.Reason = 2251
-	reasonSegmentLengthZero   mqmd.Reason = 2253
-	reasonXQHError            mqmd.Reason = 2260
 	reasonSubNameError        mqmd.Reason = 2440
 )

@@ -47,7 +47,7 @@ func (qm *QueueManager) resolve(name, queueManager string) (r route, _ mqmd.Reas
 			if q = qm.queues[q.Target]; q == nil {
 				return r, mqmd.ReasonUnknownAliasBaseQ
 			} else if q.Kind == Alias || q.Kind.isModel() {
-				return r, reasonAliasBaseQTypeError
+				return r, mqmd.ReasonAliasBaseQTypeError
 			}
 			r.pass(q)
 		}
@@ -60,7 +60,7 @@ func (qm *QueueManager) resolve(name, queueManager string) (r route, _ mqmd.Reas
 	case q == nil:
 		return r, mqmd.ReasonUnknownRemoteQMgr
 	case q.Kind != Transmission:
-		return r, reasonXmitQUsageError
+		return r, mqmd.ReasonXmitQUsageError
 	default:
 		r.pass(q)
 	}

@@ -1,12 +1,6 @@
 package mqsim
 
-import (
-	"errors"
-	"slices"
-
-	"github.com/mqgateway/mqgateway/mqmd"
-	"github.com/mqgateway/mqgateway/rfh2"
-)
+import "github.com/mqgateway/mqgateway/mqmd"
 
 // The masks that say what a queue manager does with report options that it does not know
 // (MQRO_*_UNSUP_*), and the options that it knows.
@@ -43,7 +37,7 @@ func checkDescriptor(m *mqmd.Message, remote bool) mqmd.Reason {
 	case m.MsgFlags&flagsRejected != 0:
 		return mqmd.ReasonMsgFlagsError
 	case m.MsgFlags&groupFlags != 0 && (m.MsgSeqNumber < 1 || m.MsgSeqNumber > maxCount):
-		return reasonMsgSeqNumberError
+		return mqmd.ReasonMsgSeqNumberError
 	case m.MsgFlags&segmentFlags != 0:
 		return checkSegment(m)
 	}
@@ -52,15 +46,16 @@ func checkDescriptor(m *mqmd.Message, remote bool) mqmd.Reason {
 
 func checkSegment(m *mqmd.Message) mqmd.Reason {
 	last := m.MsgFlags&mqmd.FlagLastSegment != 0
+	_, body := splitHeaders(m)
 	switch {
 	case m.Offset < 0 || m.Offset > maxCount:
-		return reasonOffsetError
+		return mqmd.ReasonOffsetError
 	case m.MsgType == mqmd.MsgTypeReport:
-		if _, body := splitHeaders(m); int(m.OriginalLength) < len(body) || m.OriginalLength == 0 && !last {
+		if int(m.OriginalLength) < len(body) || m.OriginalLength == 0 && !last {
 			return mqmd.ReasonOriginalLengthError
 		}
-	case len(m.Data) == 0 && !last:
-		return reasonSegmentLengthZero
+	case len(body) == 0 && !last:
+		return mqmd.ReasonSegmentLengthZero
 	}
 	return success
 }
@@ -72,46 +67,6 @@ func warningFor(d *mqmd.Descriptor) mqmd.Reason {
 		return mqmd.ReasonPriorityExceedsMaximum
 	case d.Report&^reportsKnown != 0:
 		return mqmd.ReasonUnknownReportOption
-	}
-	return success
-}
-
-// checkHeaders returns the reason for which MQPUT refuses the headers in m's data.
-func checkHeaders(m *mqmd.Message) mqmd.Reason {
-	if !m.Format.IsHeader() || m.MsgFlags&segmentFlags != 0 && m.Offset > 0 {
-		return success
-	}
-	chain, err := mqmd.Walk(m.Content(), m.Data)
-	switch {
-	case err != nil && chain.BodyContent.Format == mqmd.FormatRFH2:
-		return mqmd.ReasonRFHError
-	case err != nil:
-		return mqmd.ReasonHeaderError
-	}
-	for _, h := range chain.Headers {
-		if h.Format == mqmd.FormatRFH2 {
-			if reason := checkRFH2(h); reason != success {
-				return reason
-			}
-		}
-	}
-	return success
-}
-
-// propertyFolders are those that a queue manager parses. It carries others as they are.
-var propertyFolders = []string{"mcd", "jms", "usr", "mq_usr", "mqext", "mqps"}
-
-func checkRFH2(h mqmd.Header) mqmd.Reason {
-	parsed, err := rfh2.Parse(h)
-	if err != nil {
-		return mqmd.ReasonRFHError
-	}
-	for _, f := range parsed.Folders {
-		if slices.Contains(propertyFolders, f.Name()) {
-			if _, err := f.Elements(); err != nil && !errors.Is(err, mqmd.ErrLimit) {
-				return mqmd.ReasonRFHFormatError
-			}
-		}
 	}
 	return success
 }
