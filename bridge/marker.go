@@ -46,6 +46,15 @@ func (m marker) message() mqmd.Message {
 	return mqmd.Message{Descriptor: d, Data: marshal(m.stamp)}
 }
 
+// readStamp reads a marker's body. An exit that traces messages may have put an MQRFH2 before it.
+func readStamp(m *mqmd.Message) (s stamp, err error) {
+	chain, err := mqmd.Walk(m.Content(), m.Data)
+	if err == nil {
+		err = json.Unmarshal(chain.Body, &s)
+	}
+	return s, err
+}
+
 // An intent is logged with a batch before MQ is asked to commit it.
 type intent struct {
 	Next     marker            `json:"next"` // as the commit leaves it

@@ -3,7 +3,6 @@ package bridge
 import (
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
 
@@ -149,7 +148,8 @@ func (p *onceOnly) take() (found stamp, err error) {
 		return found, fmt.Errorf("%w with CorrelId %s is not on %s: a connection that has broken may hold it until MQ notices, "+
 			"or it has been removed, or this is another queue manager of the same name", errMarker, m.ID, m.SyncQueue)
 	}
-	if err := json.Unmarshal(got.Data, &found); err != nil {
+	found, err = readStamp(got)
+	if err != nil {
 		return found, fmt.Errorf("%w with CorrelId %s on %s is unreadable: %w", errMarker, m.ID, m.SyncQueue, err)
 	}
 	return found, nil
