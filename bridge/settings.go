@@ -15,7 +15,8 @@ import (
 )
 
 // Link says how to reach one foreign bus. Its return queue and its sources are in the table.
-// A zero limit takes its default.
+// Driver, QueueManager and SyncQueue default to those of its [transportmap.Bus], and it is an error
+// to give the two different values. A zero limit takes its default.
 type Link struct {
 	Name         string // of the bus
 	Driver       transportmap.Driver
@@ -77,7 +78,9 @@ func settle(table *transportmap.Table, l Link) (settings, error) {
 	if !ok {
 		return settings{}, fmt.Errorf("link %q: no foreign bus has that name", l.Name)
 	}
-	l.Driver, l.QueueManager = cmp.Or(l.Driver, bus.Driver), cmp.Or(l.QueueManager, bus.QueueManager)
+	l.Driver = cmp.Or(l.Driver, bus.Driver)
+	l.QueueManager = cmp.Or(l.QueueManager, bus.QueueManager)
+	l.SyncQueue = cmp.Or(l.SyncQueue, bus.SyncQueue)
 	l.ReplyRetention = cmp.Or(l.ReplyRetention, 24*time.Hour)
 	l.Connections = cmp.Or(l.Connections, 1)
 	l.BatchSize = cmp.Or(l.BatchSize, 100)
@@ -111,6 +114,10 @@ func (s *settings) validate(bus transportmap.BusInfo) error {
 		return err
 	case s.Driver != bus.Driver:
 		return fmt.Errorf("its driver is %s, and that of its bus is %s", s.Driver, bus.Driver)
+	case bus.QueueManager != "" && s.QueueManager != bus.QueueManager:
+		return fmt.Errorf("its queue manager is %s, and that of its bus is %s", s.QueueManager, bus.QueueManager)
+	case bus.SyncQueue != "" && s.SyncQueue != bus.SyncQueue:
+		return fmt.Errorf("its sync queue is %s, and that of its bus is %s", s.SyncQueue, bus.SyncQueue)
 	case len(s.Addresses) == 0:
 		return errors.New("it has no address")
 	case s.ReplyRetention < 0 || s.BatchSize < 0 || s.CallTimeout < 0 || s.HeartBeat < 0 || s.MaxOpenQueues < 0 || s.MaxMessageSize < 0:

@@ -97,7 +97,7 @@ func (c *compiler) compileBuses() {
 		c.checkName(path, name)
 		b := &bus{
 			name: name, destinations: map[jms.Address]*target{}, inbound: map[string][]inboundRule{},
-			BusInfo: BusInfo{Driver: s.Driver, QueueManager: s.QueueManager, ReturnQueue: s.ReturnQueue},
+			BusInfo: BusInfo{Driver: s.Driver, QueueManager: s.QueueManager, ReturnQueue: s.ReturnQueue, SyncQueue: s.SyncQueue},
 		}
 		b.returnQueueAt = c.locate(path.to("link", "return_queue"))
 		c.table.buses[name] = b

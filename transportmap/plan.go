@@ -72,6 +72,7 @@ type BusInfo struct {
 	Driver       Driver
 	QueueManager string
 	ReturnQueue  string
+	SyncQueue    string
 	Body         jms.BodyMode // of its destination defaults; [Table.Lookup] gives that of one queue
 	Sources      []Source     // each once, in the order written
 }
