@@ -50,13 +50,21 @@ linters:
             - github.com/mqgateway/mqgateway/internal/ccsid
         message-tools:
           list-mode: lax
-          files: ["**/internal/headers/**", "**/internal/selector/**", "**/internal/msgfile/**", "**/internal/restwire/**", "!$test"]
+          files: ["**/internal/headers/**", "**/internal/msgfile/**", "**/internal/restwire/**", "!$test"]
           deny: *module
           allow:
             - github.com/mqgateway/mqgateway/jms
             - github.com/mqgateway/mqgateway/mqmd
             - github.com/mqgateway/mqgateway/rfh2
             - github.com/mqgateway/mqgateway/internal/ccsid
+        selector:
+          list-mode: lax
+          files: ["**/internal/selector/**", "!$test"]
+          deny: *module
+          allow:
+            - github.com/mqgateway/mqgateway/jms
+            - github.com/mqgateway/mqgateway/rfh2
+            - github.com/mqgateway/mqgateway/internal/headers
         transportmap:
           list-mode: lax
           files: ["**/transportmap/**", "!$test"]
@@ -210,6 +218,13 @@ linters:
             - github.com/mqgateway/mqgateway/internal/bus
             - github.com/mqgateway/mqgateway/internal/dispatch
             - github.com/mqgateway/mqgateway/internal/msgfile
+        errcode:
+          list-mode: lax
+          files: ["**/internal/errcode/**", "!$test"]
+          deny: *module
+          allow:
+            - github.com/mqgateway/mqgateway/broker
+            - github.com/mqgateway/mqgateway/internal/auth
         protocols:
           list-mode: lax
           files: ["**/internal/stomp/**", "**/internal/httpapi/**", "!$test"]
@@ -224,6 +239,7 @@ linters:
             - github.com/mqgateway/mqgateway/mqmd
             - github.com/mqgateway/mqgateway/rfh2
             - github.com/mqgateway/mqgateway/internal/headers
+            - github.com/mqgateway/mqgateway/internal/errcode
             - github.com/mqgateway/mqgateway/internal/stomp/frame
             - github.com/mqgateway/mqgateway/internal/archive
             - github.com/mqgateway/mqgateway/internal/msgfile

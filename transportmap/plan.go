@@ -2,6 +2,7 @@ package transportmap
 
 import (
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/mqgateway/mqgateway/jms"
@@ -19,6 +20,8 @@ var (
 	ErrUnknownDestination = errors.New("unknown destination")
 	// ErrRefused means that the settings, or MQ's own rules, do not allow a message. A retry will not help.
 	ErrRefused = errors.New("refused")
+	// ErrSendNotAllowed is the [ErrRefused] of a destination that takes no message at all.
+	ErrSendNotAllowed = fmt.Errorf("%w: send_allowed is false", ErrRefused)
 )
 
 // Send is a message on its way to a destination.
