@@ -127,7 +127,7 @@ func (r *peerReceiver) peek(ctx context.Context, patient bool) ([]driver.Incomin
 
 // store stores all the messages or none. If one found no room, it says how many came before that.
 func (r *peerReceiver) store(messages []driver.Incoming) (fitted int, err error) {
-	var arrivals []arrival
+	var arrivals []dispatch.Incoming
 	var positions []int // of the arrivals among the messages
 	batch := map[string]bool{}
 	for i, m := range messages {
@@ -158,7 +158,7 @@ func (r *peerReceiver) store(messages []driver.Incoming) (fitted int, err error)
 	})
 	stored, err := d.tx.Submit(r.life)
 	if errors.Is(err, engine.ErrFull) && d.fitted < len(arrivals) {
-		return positions[d.fitted], messageError{arrivals[d.fitted].message.ID, err}
+		return positions[d.fitted], messageError{arrivals[d.fitted].Message.ID, err}
 	} else if err != nil {
 		return 0, err
 	}
@@ -170,7 +170,7 @@ func (r *peerReceiver) store(messages []driver.Incoming) (fitted int, err error)
 	return 0, nil
 }
 
-func (r *peerReceiver) sort(in driver.Incoming) (arrival, error) {
+func (r *peerReceiver) sort(in driver.Incoming) (dispatch.Incoming, error) {
 	a, err := r.inbox.sort(in.Answers, func(body jms.BodyMode) (*jms.Message, error) {
 		m, err := in.Decode(body)
 		if m.ID.IsZero() {
@@ -182,10 +182,10 @@ func (r *peerReceiver) sort(in driver.Incoming) (arrival, error) {
 	if err != nil {
 		return a, err
 	}
-	if tooBig := r.link.checkSize(a.message); tooBig != nil {
-		a.refusal, a.answer = dispatch.Cause{Reason: mqmd.ReasonDataLengthError, Text: tooBig.Error()}, nil
-	} else if a.answer != nil {
-		a.message.CorrelationID = cmp.Or(a.message.CorrelationID, in.Answers.String())
+	if tooBig := r.link.checkSize(a.Message); tooBig != nil {
+		a.Refusal, a.Answer = dispatch.Cause{Reason: mqmd.ReasonDataLengthError, Text: tooBig.Error()}, nil
+	} else if a.Answer != nil {
+		a.Message.CorrelationID = cmp.Or(a.Message.CorrelationID, in.Answers.String())
 	}
 	return a, nil
 }

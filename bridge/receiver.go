@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/mqgateway/mqgateway/internal/dispatch"
 	"github.com/mqgateway/mqgateway/internal/driver"
 	"github.com/mqgateway/mqgateway/internal/engine"
 	"github.com/mqgateway/mqgateway/jms"
@@ -26,7 +27,7 @@ type receiver struct {
 
 	// The message that last found no room. Asking MQ for it at each try would raise its
 	// BackoutCount, by which other programs know poison.
-	unplaced   *arrival
+	unplaced   *dispatch.Incoming
 	unplacedAt time.Time
 }
 
@@ -119,7 +120,7 @@ func (r *receiver) receive(ctx context.Context, limit int, patient bool) (got, s
 	if err := r.protocol.begin(); err != nil {
 		return 0, 0, err
 	}
-	var arrivals []arrival
+	var arrivals []dispatch.Incoming
 	for bytes := 0; len(arrivals) < limit && bytes < batchBytes; {
 		m, err := r.picker.next(ctx)
 		if driver.ReasonOf(err) == mqmd.ReasonDataLengthError {
@@ -144,7 +145,7 @@ func (r *receiver) receive(ctx context.Context, limit int, patient bool) (got, s
 		return len(arrivals), 0, err
 	} else if d.fitted == 0 {
 		r.unplaced, r.unplacedAt = new(arrivals[0]), time.Now()
-		err = messageError{arrivals[0].message.ID, err}
+		err = messageError{arrivals[0].Message.ID, err}
 	}
 	return len(arrivals), d.fitted, err
 }
@@ -169,12 +170,5 @@ func decodeMQ(link *settings, s *session, raw mqmd.Message, body jms.BodyMode, n
 	if !link.namesQueueManager() && len(link.Addresses) == 1 {
 		l.QueueManager = s.conn.QueueManager().Name
 	}
-	m, err := jms.FromMQ(raw, l)
-	if err != nil {
-		m = jms.Opaque(raw, l)
-	}
-	// The queue manager has made the COA, and makes the COD when this get commits.
-	m.Reports[mqmd.COA], m.Reports[mqmd.COD] = jms.Optional[mqmd.ReportLevel]{}, jms.Optional[mqmd.ReportLevel]{}
-	m.ReplyTo = transportmap.ReplyAddress(m)
-	return m, err
+	return dispatch.FromMQ(raw, l)
 }

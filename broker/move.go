@@ -23,13 +23,20 @@ type Refusal struct {
 }
 
 // Move moves up to limit messages, or all if that is 0, to another destination. If to is zero it
-// replays them: each goes to its OriginalDestination.
+// replays them: each is settled afresh, as its sender made it and by the way that it came, under the
+// settings now in force. One whose sender's deadline has passed stays.
 //
 // Each message moves atomically and keeps its id. It loses its ExceptionReason, OriginalDestination,
-// DedupeID and delivery count, and is settled like one that comes over a link. Leaving makes no COD.
-// One that is refused, outstanding or in doubt stays as it is, as do those that arrive meanwhile.
+// DedupeID and delivery count. A destination's maps work on the message as its sender made it; to a
+// destination with none, it moves as it stands. Leaving makes no COD. One that is refused, outstanding
+// or in doubt stays as it is, as do those that arrive meanwhile.
 func (b *Broker) Move(ctx context.Context, from, to jms.Address, limit int, opts ...ConsumeOption) (Tally, error) {
 	return b.sweep(ctx, from, dispatch.Sweep{To: to, Limit: limit}, opts)
+}
+
+// MoveIgnoringExpiry is like [Broker.Move], but the messages lose their deadlines, passed or not.
+func (b *Broker) MoveIgnoringExpiry(ctx context.Context, from, to jms.Address, limit int, opts ...ConsumeOption) (Tally, error) {
+	return b.sweep(ctx, from, dispatch.Sweep{To: to, Limit: limit, IgnoreExpiry: true}, opts)
 }
 
 // Purge deletes up to limit messages, or all if that is 0, with no report. Those that are

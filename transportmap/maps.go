@@ -52,6 +52,12 @@ func (t *Table) mapsFor(names ...string) []*transportMap {
 	return matching
 }
 
+// HasMaps reports whether a transport map would be tried on a message that is sent to a.
+func (t *Table) HasMaps(a jms.Address) bool {
+	s, err := t.find(a)
+	return err == nil && len(t.mapsAt(s)) > 0
+}
+
 // mapsAt returns the maps that may apply to a message for s.
 func (t *Table) mapsAt(s site) []*transportMap {
 	if s.names != nil || len(t.maps) == 0 {

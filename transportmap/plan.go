@@ -34,6 +34,9 @@ type Send struct {
 	// Forwarded marks a message that came over a link, or that the gateway made or moved. It keeps
 	// its reliability and its expiration unless a map or a written setting changes them.
 	Forwarded bool
+	// Mapped marks a message that has been settled for this destination before. No map applies to
+	// it again, and no default gives it an expiry.
+	Mapped bool
 }
 
 // Plan is what becomes of a send.

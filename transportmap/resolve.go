@@ -122,6 +122,9 @@ func (r *resolution) applyLayers() error {
 // applyMaps applies the destination's map. A reply has passed through its reply_via on the way,
 // so that one's map comes beneath it.
 func (r *resolution) applyMaps() error {
+	if r.Mapped {
+		return nil
+	}
 	own, err := r.applyMap(r.site, nil)
 	if err != nil || r.route.via == "" || r.Message.Feedback != mqmd.FeedbackNone {
 		return err
@@ -190,6 +193,8 @@ func (r *resolution) isOpenTo(a *assignment) bool {
 		return false // reports about reports would never end
 	case a.layer == LayerMap:
 		return true
+	case f == expiryField && r.Mapped:
+		return false
 	case f == msgTypeField && a.layer == LayerTransport && r.Message.Feedback != mqmd.FeedbackNone:
 		return false
 	case (f == reliabilityField || f == persistenceField) && a.layer == LayerProducer && !r.site.mayOverride.value:

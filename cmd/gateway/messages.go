@@ -131,14 +131,16 @@ func moveCommand() *cobra.Command {
 	m := newMessageCommand(&cobra.Command{
 		Use:   "move QUEUE [--to DESTINATION]",
 		Short: "Move messages, or replay those that were set aside",
-		Long: `Move messages to another destination or, without --to, each to its original-destination. Each moves atomically
-and keeps its id. One that cannot move stays where it is, and the exit status is then 4.`,
+		Long: `Move messages to another destination or, without --to, replay them: each is settled afresh, as its sender
+made it. Each moves atomically and keeps its id. One that cannot move stays where it is, and the exit status is
+then 4.`,
 		Example: `  gateway move SYSTEM.EXCEPTION
   gateway move PAY.REQUEST@head-office --outbound --to PAY.SPARE@head-office`,
 	})
 	to := m.Flags().String("to", "", "the `destination`")
+	ignoreExpiry := m.Flags().Bool("ignore-expiry", false, "send the messages with no deadline, even if their senders' has passed")
 	cobra.CheckErr(m.RegisterFlagCompletionFunc("to", completeWith(m.client, app.Client.Queues)))
-	return m.choosing(0, func(c app.Choice) error { return m.client.Move(m.Context(), m.output(), c, *to) })
+	return m.choosing(0, func(c app.Choice) error { return m.client.Move(m.Context(), m.output(), c, *to, *ignoreExpiry) })
 }
 
 func purgeCommand() *cobra.Command {

@@ -10,8 +10,12 @@ import (
 )
 
 // Move moves messages to a destination or, if that is empty, replays them.
-func (c Client) Move(ctx context.Context, o Output, choice Choice, to string) error {
-	return c.sweep(ctx, o, choice, "Moved", choice.path("move", map[string]string{"to": to, "limit": choice.limit()}))
+func (c Client) Move(ctx context.Context, o Output, choice Choice, to string, ignoreExpiry bool) error {
+	parameters := map[string]string{"to": to, "limit": choice.limit()}
+	if ignoreExpiry {
+		parameters["ignore-expiry"] = "true"
+	}
+	return c.sweep(ctx, o, choice, "Moved", choice.path("move", parameters))
 }
 
 // Purge deletes messages.

@@ -95,5 +95,6 @@ func (i Import) seal(t *transportmap.Table, saved msgfile.Message, l jms.Link) (
 	}
 	// Either could make it vanish: as a repeat of its first send, or as late for its queue.
 	m.DedupeID, m.TimeToReachQueue = "", jms.Optional[time.Duration]{}
-	return dispatch.SealSend(t, transportmap.Send{To: i.To, Message: m, Now: l.Now, Forwarded: true})
+	mapped := saved.Note != nil && dispatch.SettledFor(t, m, i.To)
+	return dispatch.SealSend(t, transportmap.Send{To: i.To, Message: m, Now: l.Now, Forwarded: true, Mapped: mapped})
 }

@@ -51,7 +51,7 @@ func (tx *Tx) retire(m *Message, at jms.Address, reason string, kept bool, r roo
 	d := tx.d
 	var aside *parcel
 	if kept {
-		aside = keep(d.Table(), m.Message, exceptionDestination(d.Table(), at), at, reason)
+		aside = keep(d.Table(), m, exceptionDestination(d.Table(), at), at, reason)
 	}
 	return func(etx *engine.Tx) error {
 		outcome := "discarded a message, as its sender asked"

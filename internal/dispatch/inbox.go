@@ -75,7 +75,7 @@ func (tx *Tx) receive(payload []byte) error {
 	if err != nil {
 		return fmt.Errorf("a message from another engine is unreadable: %w", err)
 	}
-	pc := pack(transportmap.Plan{Destination: d.settings(m.Destination), Message: m.Message, Returns: m.Returns})
+	pc := pack(transportmap.Plan{Destination: d.settings(m.Destination), Message: m.Message, Returns: m.Returns}, m.extensions)
 	if pc.engine = d.id; m.Passing {
 		tx.forward(pc)
 		return nil

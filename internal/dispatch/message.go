@@ -15,6 +15,8 @@ type Message struct {
 	Returns transportmap.Returns
 	// Passing marks a message in an outbox whose arrival is still to come, with all that it causes.
 	Passing bool
+
+	extensions extensions
 }
 
 func encode(m *Message) []byte {
@@ -25,7 +27,7 @@ func encode(m *Message) []byte {
 // encodeWithBody also returns the payload's own copy of the body.
 func encodeWithBody(m *Message) (payload, body []byte) {
 	const fieldsGuess = 192
-	size := fieldsGuess + len(m.Body) + 32*len(m.Properties)
+	size := fieldsGuess + len(m.Body) + 32*len(m.Properties) + len(m.extensions)
 	if m.Origin != nil {
 		size += fieldsGuess + len(m.Origin.Data)
 		if bodyIsInOrigin(m.Message) {
@@ -48,8 +50,14 @@ func bodyIsInOrigin(m *jms.Message) bool {
 	return m.Origin != nil && len(m.Body) > 0 && bytes.HasSuffix(m.Origin.Data, m.Body)
 }
 
-// message is the stored format. A tag keeps its meaning for good, and new fields go at the end.
+// message is the stored format.
 func (c *codec) message(m *Message) {
+	c.fields(m)
+	c.extensions(&m.extensions)
+}
+
+// fields are those of the first release. None can be added: see [extensions].
+func (c *codec) fields(m *Message) {
 	c.id(1, &m.ID)
 	c.time(2, &m.Timestamp)
 	c.address(3, &m.Destination)

@@ -13,21 +13,22 @@ import (
 
 // A parcel is a settled message, encoded and ready to be put on its queue.
 type parcel struct {
-	plan    transportmap.Plan
-	queue   engine.QueueID
-	message engine.Message
-	engine  EngineID     // where it belongs, or anywhere
-	event   history.Kind // what its put is to the history
+	plan       transportmap.Plan
+	extensions extensions
+	queue      engine.QueueID
+	message    engine.Message
+	engine     EngineID     // where it belongs, or anywhere
+	event      history.Kind // what its put is to the history
 }
 
 // pack takes p's message for its own, and leaves it sharing no body with whoever sent it.
-func pack(p transportmap.Plan) *parcel {
+func pack(p transportmap.Plan, x extensions) *parcel {
 	m := p.Message
-	payload, body := encodeWithBody(&Message{Message: m, Returns: p.Returns})
+	payload, body := encodeWithBody(&Message{Message: m, Returns: p.Returns, extensions: x})
 	if len(body) > 0 {
 		m.Body = body
 	}
-	pc := &parcel{plan: p, engine: Home(p.Destination), queue: QueueOf(p.Address), message: engine.Message{
+	pc := &parcel{plan: p, extensions: x, engine: Home(p.Destination), queue: QueueOf(p.Address), message: engine.Message{
 		Payload:    payload,
 		Durability: durability(m.Reliability, p.Address),
 		Expires:    m.Expiration,
@@ -44,7 +45,7 @@ func pack(p transportmap.Plan) *parcel {
 }
 
 func (pc *parcel) stored() *Message {
-	return &Message{Message: pc.plan.Message, Returns: pc.plan.Returns}
+	return &Message{Message: pc.plan.Message, Returns: pc.plan.Returns, extensions: pc.extensions}
 }
 
 // ArrivalDeadline returns when a message expires if it has not reached its queue. Zero is never.
@@ -106,7 +107,7 @@ func (d *Dispatcher) put(tx *engine.Tx, pc *parcel, r room) error {
 
 // keep packs a copy of m for the journal or an exception destination, where no map applies, it
 // does not expire, and nothing is reported.
-func keep(t *transportmap.Table, m *jms.Message, on, from jms.Address, reason string) *parcel {
+func keep(t *transportmap.Table, m *Message, on, from jms.Address, reason string) *parcel {
 	dest, err := t.Lookup(on)
 	if err != nil {
 		dest, _ = t.Lookup(systemExceptions) // it always exists
@@ -114,7 +115,7 @@ func keep(t *transportmap.Table, m *jms.Message, on, from jms.Address, reason st
 	return keepOn(dest, m, from, reason)
 }
 
-func keepOn(dest transportmap.Destination, m *jms.Message, from jms.Address, reason string) *parcel {
+func keepOn(dest transportmap.Destination, m *Message, from jms.Address, reason string) *parcel {
 	kept := m.Clone()
 	if kept.OriginalDestination.IsZero() || reason == "" {
 		kept.OriginalDestination = from
@@ -124,11 +125,26 @@ func keepOn(dest transportmap.Destination, m *jms.Message, from jms.Address, rea
 	if kept.Reliability == 0 {
 		kept.Reliability = jms.AssuredPersistent
 	}
-	pc := pack(transportmap.Plan{Destination: dest, Message: kept})
+	o := m.original()
+	pc := pack(transportmap.Plan{Destination: dest, Message: kept}, o.storedWith(kept, m.extensions))
 	if pc.event = history.SetAside; reason == "" {
 		pc.event = history.Journalled
 	}
 	return pc
+}
+
+// unsettled returns an original as a stored message, to be set aside.
+func unsettled(o original) *Message {
+	return &Message{Message: o.message, extensions: o.storedWith(o.message, nil)}
+}
+
+// planAndPack settles a send, and packs it with its original.
+func planAndPack(t *transportmap.Table, s transportmap.Send, o original) (*parcel, error) {
+	p, err := plan(t, s)
+	if err != nil {
+		return nil, err
+	}
+	return pack(p, o.storedWith(p.Message, nil)), nil
 }
 
 // plan settles a send. It refuses now, while there is a sender to tell, what could never be put.

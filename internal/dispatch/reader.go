@@ -1,9 +1,7 @@
 package dispatch
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"iter"
 	"slices"
 
@@ -74,8 +72,8 @@ func (d *Dispatcher) QueueReader(id engine.QueueID, selection string) (*Reader, 
 		}
 		filter.Match = func(s engine.Stored) bool {
 			s.Deliveries++ // as it would be delivered
-			m, err := unpack(s)
-			return err == nil && r.selector.Matches(m.Message)
+			m, readable := unpack(s)
+			return !readable || r.selector.Matches(m.Message)
 		}
 	}
 	r.cursor = d.engine.Cursor(id, filter)
@@ -90,54 +88,56 @@ func (r *Reader) Take(ctx context.Context, q engine.Quota) ([]*Held, error) {
 		defer cancel(nil)
 		defer context.AfterFunc(r.life, func() { cancel(context.Cause(r.life)) })()
 	}
-	return r.held(r.cursor.Take(ctx, q))
+	return r.take(ctx, q, r.cursor.Take)
 }
 
 // Poll takes what is ready now, which may be nothing.
 func (r *Reader) Poll(ctx context.Context, q engine.Quota) ([]*Held, error) {
-	return r.held(r.cursor.Poll(ctx, q))
+	return r.take(ctx, q, r.cursor.Poll)
 }
 
-func (r *Reader) held(taken []engine.Held, err error) ([]*Held, error) {
-	if err != nil {
-		return nil, err
+// take returns what the cursor gives. It goes on behind messages that cannot be read.
+func (r *Reader) take(ctx context.Context, q engine.Quota, next func(context.Context, engine.Quota) ([]engine.Held, error)) ([]*Held, error) {
+	for {
+		taken, err := next(ctx, q)
+		if err != nil {
+			return nil, err
+		}
+		held := make([]*Held, 0, len(taken))
+		var unreadable []*Held
+		for _, t := range taken {
+			m, readable := unpack(t.Stored)
+			h := &Held{Message: m, hold: t.Hold, queue: t.Queue, payload: t.Payload, failures: t.Failures}
+			if readable {
+				held = append(held, h)
+			} else {
+				unreadable = append(unreadable, h)
+			}
+		}
+		if len(unreadable) == 0 {
+			return held, nil
+		}
+		if err := r.d.passOver(context.WithoutCancel(ctx), unreadable); err != nil {
+			r.d.Release(append(held, unreadable...)...)
+			return nil, err
+		}
+		if len(held) > 0 {
+			return held, nil
+		}
 	}
-	held := make([]*Held, len(taken))
-	for i, t := range taken {
-		m, unreadable := unpack(t.Stored)
-		held[i], err = &Held{Message: m, hold: t.Hold, queue: t.Queue, payload: t.Payload, failures: t.Failures}, cmp.Or(err, unreadable)
-	}
-	if err != nil {
-		r.d.Release(held...)
-		return nil, err
-	}
-	return held, nil
 }
 
 // Browse yields the messages in the order of delivery, and takes none.
 func (r *Reader) Browse(ctx context.Context) iter.Seq2[*jms.Message, error] {
 	return func(yield func(*jms.Message, error) bool) {
 		for s, err := range r.d.engine.Browse(ctx, r.queue) {
-			var m Message
-			if err == nil {
-				m, err = unpack(s)
-			}
 			if err != nil {
 				yield(nil, err)
 				return
 			}
-			if (r.selector == nil || r.selector.Matches(m.Message)) && !yield(m.Message, nil) {
+			if m, _ := unpack(s); r.selector.Matches(m.Message) && !yield(m.Message, nil) {
 				return
 			}
 		}
 	}
-}
-
-func unpack(s engine.Stored) (Message, error) {
-	m, err := decode(s.Payload)
-	if err != nil {
-		return m, fmt.Errorf("%w: a message on %s is unreadable: %w", engine.ErrUnavailable, s.Queue, err)
-	}
-	m.DeliveryCount = s.Deliveries
-	return m, nil
 }

@@ -38,12 +38,11 @@ func (d *Dispatcher) report(m *Message, kind mqmd.ReportKind, feedback mqmd.Feed
 // an exception destination instead.
 func packReport(t *transportmap.Table, r *jms.Message, to jms.Address, now time.Time) (pc *parcel, aside func(why error) *parcel) {
 	r.Timestamp, to = now, plain(to)
-	p, refusal := plan(t, transportmap.Send{To: to, Message: r, Now: now, Forwarded: true})
-	if refusal == nil {
-		pc = pack(p)
-	}
+	s := transportmap.Send{To: to, Message: r, Now: now, Forwarded: true}
+	o := originalOf(s)
+	pc, refusal := planAndPack(t, s, o)
 	return pc, func(why error) *parcel {
-		return keep(t, r, exceptionDestination(t, to), to, "undeliverable report: "+cmp.Or(refusal, why).Error())
+		return keep(t, unsettled(o), exceptionDestination(t, to), to, "undeliverable report: "+cmp.Or(refusal, why).Error())
 	}
 }
 

@@ -34,6 +34,7 @@ type Route struct {
 	awaited    [answerKinds]int32
 	until      time.Time
 	durability engine.Durability
+	extensions extensions
 }
 
 // AnswerKind is what an answer settles of its request. Its numbers are stored.
@@ -351,4 +352,5 @@ func (c *codec) route(r *Route) {
 	c.time(17, &r.until)
 	number(c, 18, &r.durability)
 	c.end()
+	c.extensions(&r.extensions)
 }

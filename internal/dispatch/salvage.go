@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/mqgateway/mqgateway/internal/engine"
+	"github.com/mqgateway/mqgateway/jms"
 	"github.com/mqgateway/mqgateway/transportmap"
 )
 
@@ -16,10 +17,10 @@ func Quarantine(s *engine.Survivor, reason string, now time.Time) (bool, error) 
 	}
 	m, err := decode(s.Payload)
 	if err != nil {
-		return false, err
+		return false, nil // no link can send it: the first to try sets it aside
 	}
-	m.OriginalDestination = AddressOf(s.Queue)
-	pc := keepOn(transportmap.Destination{Address: systemExceptions}, m.Message, m.OriginalDestination, reason)
+	m.OriginalDestination = jms.Address{}
+	pc := keepOn(transportmap.Destination{Address: systemExceptions}, &m, AddressOf(s.Queue), reason)
 	s.Queue, s.Payload, s.Expires = pc.queue, pc.message.Payload, pc.message.Expires
 	return true, nil
 }

@@ -33,12 +33,11 @@ var drafts = sync.Pool{New: func() any { return new(jms.Message) }}
 
 // SealSend is like [Seal] for a message that has its id and timestamp, as one that is moved does.
 func SealSend(t *transportmap.Table, s transportmap.Send) (*Sealed, error) {
-	p, err := plan(t, s)
+	pc, err := planAndPack(t, s, originalOf(s))
 	if err != nil {
 		return nil, err
 	}
-	pc := pack(p)
-	if p.Message.Origin != nil { // the sender may now reuse that too, and copies and reports are yet to be made
+	if pc.plan.Message.Origin != nil { // the sender may now reuse that too, and copies and reports are yet to be made
 		var stored Message
 		stored, err = decode(pc.message.Payload)
 		pc.plan.Message = stored.Message
@@ -50,7 +49,11 @@ func SealSend(t *transportmap.Table, s transportmap.Send) (*Sealed, error) {
 // exception destination, unless it is to be discarded, and its report, if one is asked for.
 func SealAside(t *transportmap.Table, m *jms.Message, from transportmap.Destination, c Cause, now time.Time) (sends []*Sealed) {
 	if m.DeadLetter.Or(true) {
-		sends = append(sends, &Sealed{keep(t, m, from.ExceptionDestination, from.Address, c.Text)})
+		o := original{message: m, entry: entrySettled, address: from.Address}
+		if m.Origin != nil && m.Origin.Opaque {
+			o.entry = entryStray
+		}
+		sends = append(sends, &Sealed{keep(t, unsettled(o), from.ExceptionDestination, from.Address, c.Text)})
 	}
 	if to := exceptionReportTo(m); !to.IsZero() {
 		pc, aside := packReport(t, m.Report(mqmd.Exception, mqmd.Feedback(c.Reason)), to, now)
@@ -102,7 +105,7 @@ func (s *Sealed) GobDecode(b []byte) error {
 	if err != nil {
 		return err
 	}
-	s.parcel = pack(transportmap.Plan{Destination: w.Destination, Message: m.Message, Returns: m.Returns})
+	s.parcel = pack(transportmap.Plan{Destination: w.Destination, Message: m.Message, Returns: m.Returns}, m.extensions)
 	s.engine = w.Engine
 	return nil
 }

@@ -21,17 +21,22 @@ func (tx *Tx) Send(s *Sealed) *mqmd.ID {
 // Forward adds a message that came over a link. There is nobody to refuse, so one that cannot go
 // to its destination is set aside. A full queue fails the transaction with [engine.ErrFull]: the
 // link leaves the message where it is.
-func (tx *Tx) Forward(to jms.Address, m *jms.Message) {
+func (tx *Tx) Forward(in Incoming) {
 	d := tx.d
-	m = d.stamped(m)
-	p, err := plan(d.Table(), transportmap.Send{To: to, Message: m, Now: d.engine.Now(), Forwarded: true})
-	if err != nil {
-		tx.Reject(to, m, causeOf(err))
+	s := transportmap.Send{To: in.to, Message: d.stamped(in.Message), Now: d.engine.Now(), Forwarded: true}
+	o := in.original(s)
+	if in.Refusal.Text != "" {
+		tx.reject(in.from, o, in.Refusal)
 		return
 	}
-	pc := pack(p)
-	if pc.event = history.Got; pc.engine == anywhere {
-		pc.engine = d.spread(p.Address, m.DedupeID)
+	pc, err := planAndPack(d.Table(), s, o)
+	if err != nil {
+		tx.reject(in.to, o, causeOf(err))
+		return
+	}
+	pc.event = history.Got
+	if pc.engine == anywhere {
+		pc.engine = d.spread(pc.plan.Address, s.Message.DedupeID)
 	}
 	tx.forward(pc)
 }
@@ -47,13 +52,12 @@ func (tx *Tx) forward(pc *parcel) {
 	})
 }
 
-// Reject sets aside a message that came over a link, on the exception destination of the place
+// reject sets aside a message that came over a link, on the exception destination of the place
 // that it was bound for or, if it had none, came from.
-func (tx *Tx) Reject(at jms.Address, m *jms.Message, c Cause) {
-	m = tx.d.stamped(m)
-	var returns transportmap.Returns
-	returns.Reports[mqmd.Exception] = exceptionReportTo(m)
-	tx.Do(tx.undeliverable(&Message{Message: m, Returns: returns}, at, c, withinLimits))
+func (tx *Tx) reject(at jms.Address, o original, c Cause) {
+	m := unsettled(o)
+	m.Returns.Reports[mqmd.Exception] = exceptionReportTo(m.Message)
+	tx.Do(tx.undeliverable(m, at, c, withinLimits))
 }
 
 // stamped returns m, or a copy if it lacks an id or a timestamp.
@@ -92,7 +96,7 @@ func (tx *Tx) arrival(pc *parcel) *arrival {
 	}
 	a.claim = newClaim(pc.stored(), p.Destination)
 	if p.Message.Journal.Or(false) && p.Address != systemJournal {
-		a.journal = keep(tx.d.Table(), p.Message, systemJournal, p.Address, "")
+		a.journal = keep(tx.d.Table(), pc.stored(), systemJournal, p.Address, "")
 	}
 	if p.Address.Bus == "" {
 		a.coa = tx.d.report(pc.stored(), mqmd.COA, mqmd.FeedbackCOA)

@@ -19,7 +19,9 @@ type Sweep struct {
 	Selector string
 	Limit    int // 0 is none
 	Purge    bool
-	To       jms.Address // zero sends each message to its original destination
+	To       jms.Address // zero replays each message
+
+	IgnoreExpiry bool // the messages lose their deadlines
 }
 
 // Tally is what a sweep has done.
@@ -65,8 +67,7 @@ func (d *Dispatcher) Sweep(ctx context.Context, order Sweep) (Tally, error) {
 	s := sweeper{Sweep: order, d: d, pass: d.engine.Sweep(r.queue), full: map[jms.Address]error{}}
 	var failure error
 	err = s.pass.Each(ctx, func(seen engine.Seen) bool {
-		var m Message
-		if m, failure = unpack(seen.Stored); failure == nil && (r.selector == nil || r.selector.Matches(m.Message)) {
+		if m, _ := unpack(seen.Stored); r.selector.Matches(m.Message) {
 			failure = s.visit(ctx, seen, &m)
 		}
 		return failure == nil && (s.Limit == 0 || s.tally.Count+len(s.pending) < s.Limit)
@@ -103,7 +104,13 @@ func (s *sweeper) submit(ctx context.Context, seen engine.Seen, m *Message) (eng
 	if s.Purge {
 		return tx.Submit(ctx)
 	}
-	pc, err := s.redirect(m.Message)
+	if seen.Damage != nil {
+		return engine.Commit{}, refused("%s", m.ExceptionReason)
+	}
+	pc, err := redirect(s.d.Table(), s.Sweep, m, s.d.engine.Now())
+	if err == nil {
+		err = s.full[pc.plan.Address]
+	}
 	if err != nil {
 		return engine.Commit{}, err
 	}
@@ -115,27 +122,6 @@ func (s *sweeper) submit(ctx context.Context, seen engine.Seen, m *Message) (eng
 		s.full[pc.plan.Address] = err
 	}
 	return commit, err
-}
-
-// redirect settles a message afresh for its new destination.
-func (s *sweeper) redirect(m *jms.Message) (*parcel, error) {
-	to := cmp.Or(s.To, m.OriginalDestination)
-	if to.IsZero() {
-		return nil, refused("it has no original-destination, so name where it should go")
-	}
-	m.ExceptionReason, m.OriginalDestination, m.DeliveryCount = "", jms.Address{}, 0
-	m.DedupeID = "" // or a replay would pass for a repeat of the first send, and vanish
-	if s.From.Bus == "" {
-		m.TimeToReachQueue = jms.Optional[time.Duration]{} // it has reached one
-	}
-	p, err := plan(s.d.Table(), transportmap.Send{To: to, Message: m, Now: s.d.engine.Now(), Forwarded: true})
-	switch {
-	case err != nil:
-		return nil, err
-	case p.QueuePoint:
-		return nil, refused("%s is an MQ queue point, which no move can reach atomically", to)
-	}
-	return pack(p), s.full[p.Address]
 }
 
 // confirm counts what has been submitted, once it is on disk. It outlasts ctx, so that a sweep

@@ -53,9 +53,11 @@ type Limits struct {
 // Stored is a message as it is read back.
 type Stored struct {
 	Queue      QueueID
+	Number     uint64 // its place in the order of arrival
 	Payload    []byte // must not be changed
 	Deliveries int    // how often it has been taken and counted
 	Failures   int    // how often it has been released as failed
+	Damage     error  // why the log cannot give the payload, which is then empty
 }
 
 // Held is a message that has been taken. Nobody else gets it until its hold is released.

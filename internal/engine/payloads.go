@@ -77,6 +77,10 @@ func (e *Engine) fill(ctx context.Context, n number, m *Stored) (bool, error) {
 				purged = en.seq // compaction has moved it: look again
 				continue
 			}
+			if errors.Is(err, store.ErrDamaged) { // no retry would help, and the others must get past
+				m.Payload, m.Damage = []byte{}, err
+				break
+			}
 			if err != nil {
 				return false, fmt.Errorf("%w: read a message of %s: %w", ErrUnavailable, m.Queue, err)
 			}

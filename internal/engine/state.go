@@ -193,7 +193,7 @@ func (s *state) unlist(q *queue, n number, en entry) {
 // stored describes a message, with its payload if that is in memory.
 func (s *state) stored(n number, en entry) Stored {
 	return Stored{
-		Queue: s.byIndex[en.queue].id, Payload: s.payloads.get(n),
+		Queue: s.byIndex[en.queue].id, Number: uint64(n), Payload: s.payloads.get(n),
 		Deliveries: int(en.deliveries), Failures: int(en.failures),
 	}
 }

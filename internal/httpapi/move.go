@@ -34,6 +34,10 @@ func (s *Server) move(c *call) (answer, error) {
 	from, err := c.destination()
 	choice, limit := c.query.strictChoice(), c.query.number("limit", 0, 1, math.MaxInt32)
 	name, given := c.query.text("to")
+	move := s.broker.Move
+	if c.query.flag("ignore-expiry") {
+		move = s.broker.MoveIgnoringExpiry
+	}
 	if err := cmp.Or(err, c.endBodiless()); err != nil {
 		return answer{}, err
 	}
@@ -50,7 +54,7 @@ func (s *Server) move(c *call) (answer, error) {
 	if err != nil {
 		return answer{}, err
 	}
-	return tallied(s.broker.Move(c.ctx, from, to, limit, choice...))
+	return tallied(move(c.ctx, from, to, limit, choice...))
 }
 
 func (s *Server) purge(c *call) (answer, error) {

@@ -1,0 +1,59 @@
+package dispatch
+
+import "slices"
+
+// extensions are the fields that follow the end of a stored message or route. Each is a tag, a length
+// and a value, so a reader can skip one that it does not know, and write it back unchanged.
+//
+// Every new field goes here. The fields before the end have no lengths, so a reader cannot pass an
+// unknown one; but the first release reads no further than the end, and so can share a cluster with this one.
+type extensions []byte
+
+// tagOriginal is the extension that holds a message's [original]. A tag keeps its meaning for good.
+const tagOriginal tag = 1
+
+// extensions writes x, or reads all that is left.
+func (c *codec) extensions(x *extensions) {
+	if !c.decoding {
+		c.buf = append(c.buf, *x...)
+		return
+	}
+	if len(c.buf) > 0 {
+		*x = slices.Clip(c.buf)
+	}
+	for len(c.buf) > 0 && c.err == nil {
+		c.extension()
+	}
+}
+
+// extension reads the next one. There must be bytes left.
+func (c *codec) extension() (tag, []byte) {
+	t := tag(c.buf[0])
+	c.buf = c.buf[1:]
+	return t, run[[]byte](c, nil)
+}
+
+// get returns a reader of one value, and reports whether x has it.
+func (x extensions) get(want tag) (*codec, bool) {
+	for c := (codec{buf: x, decoding: true}); len(c.buf) > 0 && c.err == nil; {
+		if t, value := c.extension(); t == want {
+			return &codec{buf: value, decoding: true}, true
+		}
+	}
+	return nil, false
+}
+
+// with returns a copy of x in which a tag has a new value.
+func (x extensions) with(changed tag, value []byte) extensions {
+	const head = 6 // a tag and the longest length
+	out := codec{buf: make([]byte, 0, len(x)+head+len(value))}
+	for c := (codec{buf: x, decoding: true}); len(c.buf) > 0 && c.err == nil; {
+		if t, kept := c.extension(); t != changed {
+			out.field(t, true)
+			run(&out, kept)
+		}
+	}
+	out.field(changed, true)
+	run(&out, value)
+	return out.buf
+}

@@ -1,0 +1,128 @@
+package dispatch
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/mqgateway/mqgateway/jms"
+	"github.com/mqgateway/mqgateway/mqmd"
+	"github.com/mqgateway/mqgateway/transportmap"
+)
+
+// Incoming is a message that has come over a link, and where it belongs.
+type Incoming struct {
+	Message *jms.Message
+	Refusal Cause   // if set, it goes to the exception destination of its source
+	Answer  *Answer // if it answers a request
+
+	from, to jms.Address
+	stray    bool // see [entryStray]
+}
+
+// A Decoder returns a message with its body read in some way. With an error it returns the
+// message undecoded, as bytes.
+type Decoder func(jms.BodyMode) (*jms.Message, error)
+
+// FromMQ returns a message as applications see it. With an error it returns it undecoded, as bytes.
+func FromMQ(raw mqmd.Message, l jms.Link) (*jms.Message, error) {
+	m, err := jms.FromMQ(raw, l)
+	if err != nil {
+		m = jms.Opaque(raw, l)
+	}
+	// The queue manager has made the COA, and makes the COD when the get commits.
+	m.Reports[mqmd.COA], m.Reports[mqmd.COD] = jms.Optional[mqmd.ReportLevel]{}, jms.Optional[mqmd.ReportLevel]{}
+	m.ReplyTo = transportmap.ReplyAddress(m)
+	return m, err
+}
+
+// SortInbound finds the place of a message from a source, by the inbound rules.
+func SortInbound(t *transportmap.Table, from jms.Address, decode Decoder) Incoming {
+	source, _ := t.Lookup(from) // if its bus has gone, so have the rules
+	in := sort(t, from, source.Body, decode, func(in *Incoming) {
+		var err error
+		in.to, err = t.Inbound(from.Bus, transportmap.Source{From: QueueOf(from).Name}, in.Message)
+		if err != nil {
+			in.Refusal = Cause{mqmd.ReasonUnknownObjectName, err.Error()}
+		}
+	})
+	// Only a message from MQ keeps the bytes that other settings might make sense of.
+	in.stray = in.Refusal.Reason == mqmd.ReasonFormatError && in.Message.Origin == nil
+	return in
+}
+
+// SortAnswer finds the place of a message from a return queue, by the route of the request that it names.
+func (d *Dispatcher) SortAnswer(from jms.Address, request mqmd.ID, decode Decoder) (Incoming, error) {
+	t := d.Table()
+	route, err := d.Route(from.Bus, request)
+	if err != nil {
+		return Incoming{}, err
+	}
+	source, _ := t.Lookup(from) // it has a bus, or the link would have been stopped
+	if route != nil {
+		source.Body = route.Body
+	}
+	in := sort(t, from, source.Body, decode, func(in *Incoming) { in.follow(route, request) })
+	in.stray = true // unless it has a route, which comes first
+	return in, nil
+}
+
+// sort decodes a message and has place choose its destination.
+func sort(t *transportmap.Table, from jms.Address, body jms.BodyMode, decode Decoder, place func(*Incoming)) Incoming {
+	read := func(body jms.BodyMode) (Incoming, error) {
+		m, err := decode(body)
+		m.Source = cmp.Or(m.Source, QueueOf(from).Name)
+		in := Incoming{Message: m, from: from}
+		if err != nil {
+			in.Refusal = Cause{mqmd.ReasonFormatError, "cannot be decoded: " + err.Error()}
+		} else {
+			place(&in)
+		}
+		return in, err
+	}
+	in, err := read(body)
+	if err == nil || body == jms.BodyBytes {
+		return in
+	}
+	// Text that is not valid is no fault for a destination that asks for bytes.
+	if asBytes, _ := read(jms.BodyBytes); asBytes.Refusal.Text == "" {
+		if dest, _ := t.Lookup(asBytes.to); dest.Body == jms.BodyBytes {
+			return asBytes
+		}
+	}
+	return in
+}
+
+// follow sends an answer along the route of its request.
+func (in *Incoming) follow(route *Route, id mqmd.ID) {
+	unmatched := func(why string) {
+		in.Refusal = Cause{mqmd.ReasonUnknownObjectName, fmt.Sprintf("late or unmatched answer to %s: %s", id, why)}
+	}
+	if route == nil {
+		unmatched("no request with that id is outstanding")
+		return
+	}
+	switch to, kind := route.Sort(in.Message.Feedback); {
+	case route.Ambiguous:
+		unmatched("several requesters have used that id")
+	case to.IsZero():
+		unmatched("the request did not ask for it")
+	default:
+		in.to, in.Answer = to, &Answer{ID: id, Kind: kind}
+		if route.CorrelationID != "" {
+			in.Message.CorrelationID = route.CorrelationID
+		}
+	}
+}
+
+// original returns how to replay the message, which s sends on. An answer keeps its address, since
+// its route will have gone by then.
+func (in *Incoming) original(s transportmap.Send) original {
+	o := originalOf(s)
+	switch {
+	case !in.stray:
+		o.entry, o.address = entryInbound, in.from
+	case in.to.IsZero():
+		o.entry, o.address = entryStray, in.from
+	}
+	return o
+}

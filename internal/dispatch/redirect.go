@@ -1,0 +1,175 @@
+package dispatch
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/mqgateway/mqgateway/jms"
+	"github.com/mqgateway/mqgateway/transportmap"
+)
+
+// A redirection settles one stored message for a move or a replay. Its rule is that no map ever
+// works on what a map has made.
+type redirection struct {
+	table    *transportmap.Table
+	now      time.Time
+	stored   *Message
+	original original // as it is to be stored
+	to       jms.Address
+	replay   bool // it goes where it was bound for
+}
+
+// redirect returns a message settled afresh, for order.To or for where it was bound.
+func redirect(t *transportmap.Table, order Sweep, m *Message, now time.Time) (*parcel, error) {
+	r := redirection{table: t, now: now, stored: m, original: m.original(), to: order.To}
+	r.replay = r.to.IsZero() || leadsTo(t, r.to, m.OriginalDestination)
+	// A dead letter of MQ's, or one that was imported, is on its way to the destination that it names.
+	if sent := r.original.message; !m.OriginalDestination.IsZero() &&
+		sent.OriginalDestination == m.OriginalDestination && sent.ExceptionReason == m.ExceptionReason {
+		r.original = asItStands(sent)
+	}
+	var send transportmap.Send
+	var err error
+	switch {
+	case !r.to.IsZero():
+		send = r.readdress()
+	case m.OriginalDestination.IsZero():
+		err = refused("it has no original-destination, so name where it should go")
+	case r.original.entry == entryInbound:
+		send, err = r.sortAgain()
+	case r.original.entry == entryStray:
+		err = setAsideAgain(m.ExceptionReason)
+	default:
+		r.to = r.original.address
+		send = r.readdress()
+	}
+	if err != nil {
+		return nil, err
+	}
+	p, err := r.plan(send, order)
+	if err != nil {
+		return nil, err
+	}
+	return pack(p, r.original.storedWith(p.Message, m.extensions)), nil
+}
+
+func leadsTo(t *transportmap.Table, to, place jms.Address) bool {
+	dest, err := t.Lookup(to)
+	return err == nil && dest.Address == place
+}
+
+// SettledFor reports whether a message has been through the maps of a destination already.
+func SettledFor(t *transportmap.Table, m *jms.Message, to jms.Address) bool {
+	return leadsTo(t, to, m.Destination) || leadsTo(t, to, m.OriginalDestination)
+}
+
+func setAsideAgain(reason string) error {
+	return refused("it would be set aside again, so name where it should go: %s", reason)
+}
+
+// sortAgain gives a message from a link to today's inbound rules.
+func (r *redirection) sortAgain() (transportmap.Send, error) {
+	in := SortInbound(r.table, r.original.address, r.decode)
+	if in.Refusal.Text != "" {
+		return transportmap.Send{}, setAsideAgain(in.Refusal.Text)
+	}
+	r.original.message = in.Message
+	return transportmap.Send{To: in.to, Message: in.Message.Clone(), Forwarded: true}, nil
+}
+
+// decode is the [Decoder] of the original. It reads a message from MQ again if that could give another result.
+func (r *redirection) decode(body jms.BodyMode) (*jms.Message, error) {
+	sent := r.original.message
+	if o := sent.Origin; o == nil || !o.Opaque && o.Body == body {
+		return sent, nil
+	}
+	bus, _ := r.table.Bus(r.original.address.Bus)
+	l := jms.Link{Bus: r.original.address.Bus, QueueManager: bus.QueueManager, Body: body, Now: r.now}
+	if back := cmp.Or(sent.ReplyTo, sent.ReportTo); !back.IsZero() && back.QueueManager == "" {
+		l.QueueManager = sent.Origin.ReplyToQMgr // the link knew it for its own
+	}
+	// What is left of its life is read as if it had been got now, or its reply would outlive it.
+	if life, limited := sent.Origin.Expiry.Duration(); limited && !sent.Expiration.IsZero() {
+		l.Now = sent.Expiration.Add(-life)
+	}
+	m, err := FromMQ(sent.Origin.Message, l)
+	m.ID, m.Timestamp, m.Source, m.Expiration = sent.ID, sent.Timestamp, sent.Source, sent.Expiration
+	return m, err
+}
+
+// readdress returns the send to r.to. That is of the original, unless the message is being moved to a
+// destination with no maps, where it is expected as it stands.
+func (r *redirection) readdress() transportmap.Send {
+	o := &r.original
+	mapped := o.entry == entrySettled && (r.replay || SettledFor(r.table, r.stored.Message, r.to))
+	hasMaps := !mapped && r.table.HasMaps(r.to)
+	o.address, o.moved = r.to, !hasMaps && (o.moved || !r.replay)
+	if o.entry == entryInbound || o.entry == entryStray || o.entry == entrySettled && hasMaps {
+		o.entry = entryForwarded
+	}
+	s := transportmap.Send{To: r.to, Message: r.stored.Clone(), Forwarded: true, Mapped: mapped}
+	if !o.moved {
+		s.Message, s.Producer, s.Forwarded = o.message.Clone(), o.producer, o.entry != entrySent
+	}
+	s.Message.ExceptionReason, s.Message.OriginalDestination, s.Message.DeliveryCount = "", jms.Address{}, 0
+	return s
+}
+
+// plan settles the send, whose message it may change.
+func (r *redirection) plan(s transportmap.Send, order Sweep) (transportmap.Plan, error) {
+	if !order.To.IsZero() && r.table.CheckProducer(s.Producer) != nil {
+		s.Producer = "" // or a message whose profile has been removed could never leave
+	}
+	if err := r.setDeadlines(s.Message, order); err != nil {
+		return transportmap.Plan{}, err
+	}
+	s.Now = r.now
+	p, err := plan(r.table, s)
+	if err != nil {
+		return p, err
+	}
+	if p.QueuePoint && !r.replay {
+		return p, refused("%s is an MQ queue point, which no move can reach atomically", s.To)
+	}
+	m := p.Message
+	m.DedupeID = "" // or it would pass for a repeat of the first send, and vanish
+	if reach := m.TimeToReachQueue.Or(0); reach > 0 {
+		m.TimeToReachQueue = jms.Some(reach + r.now.Sub(m.Timestamp)) // it is stored as counting from there
+	}
+	// A reply inherits the deadline of its request.
+	if order.IgnoreExpiry && r.checkDeadline(m.Expiration) != nil {
+		m.Expiration = time.Time{}
+	}
+	return p, r.checkDeadline(m.Expiration)
+}
+
+// setDeadlines gives m its sender's deadlines on a replay, and otherwise those that it has now. Its
+// time to reach the queue then counts from now.
+func (r *redirection) setDeadlines(m *jms.Message, order Sweep) error {
+	var none jms.Optional[time.Duration]
+	from, bound := r.stored.Message, order.From
+	if r.replay {
+		from, bound = r.original.message, r.stored.OriginalDestination
+	}
+	m.TimeToLive, m.Expiration, m.TimeToReachQueue = from.TimeToLive, from.Expiration, from.TimeToReachQueue
+	if order.IgnoreExpiry && !m.Expiration.IsZero() {
+		m.TimeToLive, m.Expiration = jms.Some(time.Duration(0)), time.Time{}
+	}
+	if reach := m.TimeToReachQueue.Or(0); reach > 0 && (order.IgnoreExpiry || bound.Bus == "") { // a local queue has been reached
+		m.TimeToReachQueue = none
+	}
+	if err := r.checkDeadline(ArrivalDeadline(m)); err != nil {
+		return err
+	}
+	if reach := m.TimeToReachQueue.Or(0); reach > 0 {
+		m.TimeToReachQueue = jms.Some(m.Timestamp.Add(reach).Sub(r.now))
+	}
+	return nil
+}
+
+func (r *redirection) checkDeadline(deadline time.Time) error {
+	if deadline.IsZero() || r.now.Before(deadline) {
+		return nil
+	}
+	return refused("its sender's deadline passed at %s; --ignore-expiry sends it all the same", deadline.UTC().Format(time.RFC3339))
+}
