@@ -82,26 +82,26 @@ var plainDescriptorKeys = []struct {
 var mqmdKeys = slices.Concat(
 	reportKeys("report."),
 	[]*key{
-		newKey("report.options", reportOptionsField, parseReportOptions,
+		newKey("report.options", reportOptionsField, spelled(parseReportOptions, "mqro"),
 			"Other report options, joined by commas.",
 			"none", "pan", "nan", "activity", "pass-msg-id", "pass-correl-id", "pass-discard-and-expiry", "discard-msg"),
 		{
-			name: "report", values: []string{"none"}, parse: parseWholeReport, results: expression.Text | expression.Integer,
+			name: "report", values: []string{"none"}, parse: spelled(parseWholeReport, "mqro"), results: expression.Text | expression.Integer,
 			description: "Every report and option at once: none, a list such as `coa, cod with data, pass-correl-id`, or MQ's number.",
 			fields:      append(reportFields[:], reportOptionsField),
 		},
 		newKey("reply_to_queue", replyQueueField, mqName("reply-to-q"),
 			"Where the reports that the configuration asks for go. In a map, it takes all replies and reports."),
 		newKey("reply_to_queue_manager", replyManagerField, mqName("reply-to-q-mgr"), "The queue manager of reply_to_queue."),
-		newKey("expiry", expiryField, named("expiry", parseExpiry),
+		newKey("expiry", expiryField, spelled(parseExpiry, "mqei", "expiry"),
 			"How long the message lives: a duration with a unit, or unlimited.", "unlimited").giving(expression.Text | expression.Duration),
-		newKey("priority", priorityField, named("priority", parseMQPriority), "0 to 9, or as-defined for the MQ queue's default.", "as-defined"),
-		newKey("persistence", persistenceField, named("persistence", mqField("persistence")),
+		newKey("priority", priorityField, spelled(parseMQPriority, "mqpri", "priority"), "0 to 9, or as-defined for the MQ queue's default.", "as-defined"),
+		newKey("persistence", persistenceField, spelled(mqField("persistence"), "mqper", "persistence", "persistent"),
 			"MQMD.Persistence. It does not change how the gateway stores the message.", "persistent", "non-persistent", "as-defined"),
 		newKey("message_id", messageIDField, mqField("msg-id"), "The MsgId: text of up to 24 bytes, or ID: and up to 48 hex digits."),
 		newKey("correlation_id", correlationField, parseCorrelID, "The CorrelId: text of up to 24 bytes, or ID: and up to 48 hex digits."),
-		newKey("msg_type", msgTypeField, mqField("msg-type"), "The message type: a name or a number.", "datagram", "request", "reply", "report"),
-		newKey("feedback", feedbackField, mqField("feedback"), "What a report is about: a name or a reason code.", "none", "coa", "cod", "expiration", "pan", "nan"),
+		newKey("msg_type", msgTypeField, spelled(mqField("msg-type"), "mqmt"), "The message type: a name or a number.", "datagram", "request", "reply", "report"),
+		newKey("feedback", feedbackField, spelled(mqField("feedback"), "mqfb"), "What a report is about: a name or a reason code.", "none", "coa", "cod", "expiration", "pan", "nan"),
 		newKey("ccsid", ccsidField, mqField("ccsid"), "The character set that text is converted to, such as 1208 or 500."),
 	},
 	descriptorKeys(),
@@ -138,7 +138,7 @@ func reportKeys(prefix string) []*key {
 	events := [...]string{"reaches its queue", "is received", "cannot be delivered", "expires"}
 	var keys []*key
 	for kind := mqmd.COA; kind <= mqmd.Expiration; kind++ {
-		keys = append(keys, newKey(prefix+kind.String(), reportFields[kind], reportLevel(kind),
+		keys = append(keys, newKey(prefix+kind.String(), reportFields[kind], spelled(reportLevel(kind), "mqro"),
 			"The report made when the message "+events[kind]+".", reportLevels...).giving(expression.Text))
 	}
 	return keys
@@ -162,7 +162,7 @@ func mqHeaderKeys() []*key {
 			twin.name = "mq_" + strings.ReplaceAll(f.Name, "-", "_")
 			switch k.name {
 			case "report":
-				twin.parse = parseReports
+				twin.parse = spelled(parseReports, "mqro")
 			case "expiry":
 				twin.parse, twin.description = f.Set, "How long the message lives, in tenths of a second; -1 is for ever."
 			}
@@ -196,17 +196,6 @@ func mqName(name string) parser {
 			return err
 		}
 		return set(m, text)
-	}
-}
-
-// named lets a word come behind its field's name, as consoles show it: Priority As Defined.
-func named(name string, parse parser) parser {
-	return func(m *jms.Message, text string) error {
-		word, ok := strings.CutPrefix(headers.Fold(text), name)
-		if ok && !strings.ContainsAny(word, "0123456789") && parse(m, word) == nil {
-			return nil
-		}
-		return parse(m, text)
 	}
 }
 
