@@ -1,7 +1,6 @@
 package jms
 
 import (
-	"bytes"
 	"fmt"
 	"unicode/utf8"
 
@@ -51,6 +50,11 @@ func (p *parts) readBody(m *Message) error {
 		if !p.origin.partial() {
 			return p.bodyError(err)
 		}
+	}
+	if p.origin.MsgFlags&segmentFlags != 0 && p.BodyContent.CCSID != mqmd.CCSIDUTF8 {
+		text = ccsid.RedeclareXML(text, ccsid.UTF8) // the bytes that change may be in a later segment
+	} else {
+		text = declareUTF8(text, p.Body)
 	}
 	m.setBody(KindText, text)
 	return nil
@@ -125,7 +129,7 @@ func (p *put) chooseBody() (wireBody, error) {
 	if m.MQ.Format.Or(mqmd.FormatNone).IsHeader() { // the sender has built headers of its own
 		mode = BodyBytes
 	}
-	if was := p.was; was != nil && kind == was.Kind && bytes.Equal(m.Body, was.Body) &&
+	if was := p.was; was != nil && kind == was.Kind && sameBody(m.Body, was.Body) &&
 		(!kind.structured() || m.ContentType == was.ContentType) {
 		return p.relayBody(mode)
 	}
@@ -155,6 +159,7 @@ func (p *put) chooseBody() (wireBody, error) {
 	if m.Kind == KindAuto && found == KindText && b.CCSID == mqmd.CCSIDUTF8 {
 		b.convert = false // finding its kind has shown it to be UTF-8
 	}
+	p.declareCCSID(&b, mqmd.CCSIDUTF8)
 	if kind.structured() {
 		b.data, err = m.structuredXML(kind)
 	}
@@ -185,6 +190,7 @@ func (p *put) relayBody(mode BodyMode) (wireBody, error) {
 		return b, p.parts.bodyError(err)
 	}
 	b.data, b.convert, b.verbatim = text, true, false
+	p.declareCCSID(&b, from.CCSID)
 	return b, nil
 }
 

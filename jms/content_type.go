@@ -48,7 +48,7 @@ func toUTF8(body []byte, contentType string) ([]byte, error) {
 	if err != nil || bytes.ContainsRune(text, utf8.RuneError) { // which the decoder puts for what it cannot read
 		return nil, fmt.Errorf("body: not valid text in charset %s", name)
 	}
-	return text, nil
+	return declareUTF8(text, body), nil
 }
 
 // ConvertText gives m its text in UTF-8, and a ContentType that says so, if that names another

@@ -93,7 +93,7 @@ func (p *put) describeReplyTo() error {
 		if d.ReplyToQ != "" {
 			d.ReplyToQ, d.ReplyToQMgr = "", ""
 		}
-	case p.was != nil && (sameQueue(to, p.was.ReplyTo) || sameQueue(to, p.was.ReportTo)):
+	case p.was != nil && (p.isOriginsReplyTo(to) || sameQueue(to, p.was.ReportTo)):
 		if d.ReplyToQ == "" { // only jms.Rto had it
 			d.ReplyToQ, d.ReplyToQMgr = to.Name, to.QueueManager
 		}
@@ -103,6 +103,11 @@ func (p *put) describeReplyTo() error {
 		d.ReplyToQ, d.ReplyToQMgr = to.Name, to.QueueManager
 	}
 	return nil
+}
+
+// isOriginsReplyTo reports whether a is where the Origin wants replies, by either of its names.
+func (p *put) isOriginsReplyTo(a Address) bool {
+	return sameQueue(a, p.was.ReplyTo) || !a.IsZero() && sameQueue(a, parseURI(leaf(p.parts.jms, leafReplyTo)))
 }
 
 // sameQueue compares an address with one from an Origin, which knows neither its bus nor which

@@ -124,7 +124,7 @@ func (p *put) writeJMS(w *rfh2.Writer, fields fieldSet) {
 	}
 }
 
-// replyTo returns jms.Rto. A JMS responder prefers it to ReplyToQ, so the two must agree.
+// replyTo returns jms.Rto. Some responders prefer it to ReplyToQ, so the two must agree.
 func (p *put) replyTo() Address {
 	if p.m.ReplyTo.IsZero() || p.m.ReplyTo.Topic && !p.m.MQ.ReplyToQ.IsSet() {
 		return p.m.ReplyTo

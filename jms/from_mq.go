@@ -1,6 +1,7 @@
 package jms
 
 import (
+	"cmp"
 	"strconv"
 	"time"
 
@@ -56,8 +57,8 @@ func (p *parts) message(l Link) (*Message, error) {
 }
 
 // fields reads all but the body and the usr folder. The MQRFH2 wins where it and the descriptor both
-// hold a value, except for priority and persistence, which MQ has acted on, and expiry, since jms.Exp
-// is by another machine's clock.
+// hold a value, except for priority, persistence and the reply queue, which MQ has acted on, and
+// expiry, since jms.Exp is by another machine's clock.
 func (p *parts) fields(l Link) *Message {
 	d := &p.origin.Descriptor
 	m := &Message{
@@ -149,23 +150,26 @@ func (p *parts) reliability() Reliability {
 
 // returnAddresses tells the two uses of ReplyToQ apart. Where reports are asked for and the message
 // is not a request, the queue is there for the reports and invites no reply.
+//
+// ReplyToQ wins over a queue in jms.Rto, as in IBM's JMS: MQ has resolved any reply-to alias there.
 func (p *parts) returnAddresses(wantsReports bool) (replyTo, reportTo Address) {
 	d := &p.origin.Descriptor
-	slot := Address{Name: d.ReplyToQ, QueueManager: d.ReplyToQMgr}
-	switch replyTo = parseURI(leaf(p.jms, leafReplyTo)); {
-	case replyTo.Topic:
-		return replyTo, slot
-	case replyTo.IsZero() && wantsReports && d.MsgType != mqmd.MsgTypeRequest:
+	slot, rto := Address{Name: d.ReplyToQ, QueueManager: d.ReplyToQMgr}, parseURI(leaf(p.jms, leafReplyTo))
+	switch {
+	case d.ReplyToQ == "" && (d.MsgType == mqmd.MsgTypeReport || d.MsgType == mqmd.MsgTypeReply && !rto.Topic):
+		return Address{}, Address{} // any jms.Rto is the request's, copied with its header
+	case rto.Topic:
+		return rto, slot
+	case rto.IsZero() && wantsReports && d.MsgType != mqmd.MsgTypeRequest:
 		return Address{}, slot
-	case replyTo.IsZero():
+	case rto.IsZero():
 		return slot, Address{}
-	case replyTo.QueueManager == "": // the sender's own, whose name only the descriptor has
-		replyTo.QueueManager = d.ReplyToQMgr
+	case d.ReplyToQ == "":
+		rto.QueueManager = cmp.Or(rto.QueueManager, d.ReplyToQMgr)
+		return rto, Address{}
 	}
-	if wantsReports && slot != replyTo {
-		return replyTo, slot
-	}
-	return replyTo, Address{}
+	slot.QueueManager = cmp.Or(slot.QueueManager, rto.QueueManager)
+	return slot, Address{}
 }
 
 // leaf returns the text of the first leaf with a name.

@@ -14,7 +14,8 @@ const (
 	propertyGroupSeq  = "JMSXGroupSeq"
 	propertyGroupLast = "JMS_IBM_Last_Msg_In_Group"
 
-	groupFlags = mqmd.FlagInGroup | mqmd.FlagLastInGroup
+	groupFlags   = mqmd.FlagInGroup | mqmd.FlagLastInGroup
+	segmentFlags = mqmd.FlagSegment | mqmd.FlagLastSegment
 )
 
 func isGroupProperty(name string) bool {

@@ -139,5 +139,5 @@ func (p *put) replyToChanged() bool {
 		return now.Topic
 	}
 	sameSlot := p.d.ReplyToQ == p.m.Origin.ReplyToQ && p.d.ReplyToQMgr == p.m.Origin.ReplyToQMgr
-	return !sameQueue(now, before) && (!sameSlot || !sameQueue(p.m.ReplyTo, before))
+	return !sameQueue(now, before) && (!sameSlot || !p.isOriginsReplyTo(p.m.ReplyTo))
 }

@@ -3,6 +3,7 @@ package jms
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/mqgateway/mqgateway/mqmd"
 	"github.com/mqgateway/mqgateway/rfh2"
@@ -17,6 +18,17 @@ type Origin struct {
 
 // HasRFH2 reports whether the message came with an MQRFH2.
 func (o *Origin) HasRFH2() bool { return slices.ContainsFunc(o.chain().Headers, isRFH2) }
+
+// WantsRFH2 reports whether a reply should have an MQRFH2: the message came with one, and its
+// jms.Rto does not have the option targetClient=1.
+func (o *Origin) WantsRFH2() bool {
+	p, err := o.split()
+	if err != nil {
+		return o.HasRFH2()
+	}
+	_, options, _ := strings.Cut(leaf(p.jms, leafReplyTo), "?")
+	return len(p.rfh2) > 0 && !slices.Contains(strings.Split(options, "&"), "targetClient=1")
+}
 
 // BodyContent returns the format, encoding and CCSID that the body came in.
 func (o *Origin) BodyContent() mqmd.Content { return o.chain().BodyContent }
@@ -34,7 +46,7 @@ func isRFH2(h mqmd.Header) bool { return h.Format == mqmd.FormatRFH2 }
 
 // partial reports whether MQ may have cut the data at any byte.
 func (o *Origin) partial() bool {
-	return o.MsgType == mqmd.MsgTypeReport || o.MsgFlags&(mqmd.FlagSegment|mqmd.FlagLastSegment) != 0
+	return o.MsgType == mqmd.MsgTypeReport || o.MsgFlags&segmentFlags != 0
 }
 
 // parts is an Origin taken apart.

@@ -1,12 +1,11 @@
 package transportmap
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/mqgateway/mqgateway/internal/expression"
 	"github.com/mqgateway/mqgateway/jms"
@@ -55,7 +54,7 @@ func (t *Table) resolve(s Send, tr *trace) (Plan, error) {
 	}
 	returns, err := r.routeReturns()
 	if err == nil {
-		err = r.checkCarries()
+		err = cmp.Or(r.checkDescriptor(), r.checkCarries())
 	}
 	if err != nil {
 		return Plan{}, fmt.Errorf("%w: %w", ErrRefused, err)
@@ -274,13 +273,8 @@ func (r *resolution) settleBody() error {
 	if a == nil || r.site.bus.isMQ() {
 		return nil
 	}
-	switch mode := m.MQ.Body.Or(jms.BodyAuto); {
-	case mode == jms.BodyBytes && m.BodyKind() == jms.KindText:
-		m.Kind = jms.KindBytes
-	case mode == jms.BodyText && m.BodyKind() == jms.KindBytes:
-		if m.Kind = jms.KindText; !utf8.Valid(m.Body) {
-			return a.refuse("body is text", errors.New("this one is not valid UTF-8"))
-		}
+	if err := m.ReadBodyAs(m.MQ.Body.Or(jms.BodyAuto)); err != nil {
+		return a.refuse("body is "+bodyField.text(m), err)
 	}
 	return nil
 }

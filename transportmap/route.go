@@ -56,7 +56,7 @@ func ReplyAddress(request *jms.Message) jms.Address {
 	if !r.msgID.IsZero() {
 		r.flags |= routeMsgID
 	}
-	if request.Origin.HasRFH2() {
+	if request.Origin.WantsRFH2() {
 		r.flags |= routeRFH2
 		if id := request.CorrelationID; d.Report&mqmd.ReportPassCorrelID != 0 && id != "" && len(id) <= math.MaxUint8 && !strings.HasPrefix(id, "ID:") {
 			r.flags, r.correlation = r.flags|routeCorrelation, id
