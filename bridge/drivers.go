@@ -15,7 +15,7 @@ import (
 
 // transports holds the drivers of this build.
 var transports = map[transportmap.Driver]transport{
-	transportmap.DriverSim:   verbs{dial: sim.Dial, goTLS: true},
+	transportmap.DriverSim:   verbs{dial: sim.Dial, validateEndpoint: validateSim},
 	transportmap.DriverNATS:  peers{nats.Dial},
 	transportmap.DriverSTOMP: peers{stomp.Dial},
 	transportmap.DriverREST:  restAPI{peers{mqrest.Dial}},
@@ -51,18 +51,28 @@ func transportOf(name transportmap.Driver) (transport, error) {
 	return nil, fmt.Errorf("this build has no %s driver", name)
 }
 
-// verbs is the transport for drivers that have MQ's own verbs.
+// verbs is the transport for drivers that have MQ's own verbs. They differ only in these fields, so
+// that whatever works on the simulator's driver is offered on IBM's too.
 type verbs struct {
-	dial  driver.Dial
-	goTLS bool // it takes PEM files, not a key repository
+	dial             driver.Dial
+	validateEndpoint func(driver.Endpoint) error
 }
 
-func (v verbs) validate(s *settings) (err error) {
-	if s.CCDT != "" || s.Bindings || s.Token != "" {
-		return fmt.Errorf("the %s driver cannot honour a ccdt, bindings or a token", s.Driver)
+func (v verbs) validate(s *settings) error {
+	for _, address := range s.Addresses {
+		if err := v.validateEndpoint(s.endpoint(address)); err != nil {
+			return err
+		}
 	}
-	if v.goTLS && s.TLS != nil {
-		_, err = (*driver.TLS)(s.TLS).ClientConfig()
+	return nil
+}
+
+func validateSim(e driver.Endpoint) (err error) {
+	if e.CCDT != "" || e.Bindings || e.Token != "" {
+		return errors.New("the sim driver cannot honour a ccdt, bindings or a token")
+	}
+	if e.TLS != nil {
+		_, err = e.TLS.ClientConfig()
 	}
 	return err
 }
