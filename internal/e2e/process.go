@@ -18,7 +18,7 @@ import (
 )
 
 // Binary returns the gateway: the one named by MQGATEWAY_BINARY, or else one built from the
-// checkout. Go keeps that in its build cache, so there is nothing to clean up.
+// checkout with the test's own driver. Go keeps that in its build cache, so there is nothing to clean up.
 func Binary(t testing.TB) string {
 	t.Helper()
 	path, err := binary()
@@ -32,19 +32,25 @@ var binary = sync.OnceValues(func() (string, error) {
 	if path := os.Getenv("MQGATEWAY_BINARY"); path != "" {
 		return path, nil
 	}
+	if testenv.MQDriver == "mqi" { // go tool takes no tags
+		return build("gateway", "run", "-tags", "ibmmq", "-exec", "echo", "./cmd/gateway")
+	}
 	return Tool("gateway")
 })
 
 // Tool builds one of go.mod's tools, and returns its path in Go's build cache.
-func Tool(name string) (string, error) {
-	// The first run of -n names a temporary file, and the second the cached copy.
+func Tool(name string) (string, error) { return build(name, "tool", "-n", name) }
+
+// build runs a go command that builds a program and prints its path.
+func build(name string, args ...string) (string, error) {
+	// The first run names a temporary file, and the second the cached copy.
 	var path []byte
 	for range 2 {
 		var problems bytes.Buffer
-		build := exec.Command("go", "tool", "-n", name)
-		build.Dir, build.Stderr = testenv.Root(), &problems
+		cmd := exec.Command("go", args...)
+		cmd.Dir, cmd.Stderr = testenv.Root(), &problems
 		var err error
-		if path, err = build.Output(); err != nil {
+		if path, err = cmd.Output(); err != nil {
 			return "", fmt.Errorf("build %s: %w\n%s", name, err, &problems)
 		}
 	}
