@@ -36,11 +36,12 @@ type bus struct {
 	disk     *storetest.Memory
 	others   []*storetest.Memory // the logs of the engines after the first
 	settings transportmap.Settings
+	memory   int64 // for each engine
 }
 
 // newBus has the queues orders, with the given settings, admin and replies.
 func newBus(t *testing.T, q transportmap.Queue, changes ...func(*transportmap.Settings)) *bus {
-	b := &bus{t: t, disk: new(storetest.Memory), settings: transportmap.Settings{
+	b := &bus{t: t, disk: new(storetest.Memory), memory: 1 << 20, settings: transportmap.Settings{
 		Queues: map[string]transportmap.Queue{"orders": q, "admin": {}, "replies": {}},
 	}}
 	for _, change := range changes {
@@ -68,7 +69,7 @@ func (b *bus) start() {
 	for _, disk := range b.others {
 		logs = append(logs, disk)
 	}
-	d, err := core.Open(b.t.Context(), dispatch.Config{Engine: engine.Config{Memory: int64(len(logs)) << 20}, Table: b.table()}, logs, nil)
+	d, err := core.Open(b.t.Context(), dispatch.Config{Engine: engine.Config{Memory: int64(len(logs)) * b.memory}, Table: b.table()}, logs, nil)
 	b.check(err)
 	b.Broker = (*broker.Broker)(d)
 }

@@ -47,7 +47,7 @@ type Bus struct {
 	now func() time.Time
 
 	reconfiguring sync.Mutex
-	table         atomic.Pointer[transportmap.Table]
+	settings      atomic.Pointer[settings]
 	queuePoints   atomic.Pointer[Store]
 	turns         census[jms.Address] // sends to each partitioned queue
 	shares        census[share]       // this process's consumers that read one point of several
@@ -59,7 +59,7 @@ type Bus struct {
 // bytes; 0 is the default.
 func New(d Directory, t *transportmap.Table, memory int64) *Bus {
 	b := &Bus{dir: d, now: time.Now, stagedLimit: cmp.Or(memory, engine.DefaultMemory)}
-	b.table.Store(t)
+	b.settings.Store(newSettings(t))
 	return b
 }
 
@@ -68,41 +68,6 @@ func (b *Bus) Directory() Directory { return b.dir }
 
 // Now returns the time by the clock that stamps messages.
 func (b *Bus) Now() time.Time { return b.now() }
-
-// Table returns the settings in force.
-func (b *Bus) Table() *transportmap.Table { return b.table.Load() }
-
-// Reconfigure puts new settings in force, unless they move a queue from under its consumers.
-func (b *Bus) Reconfigure(next *transportmap.Table) error {
-	b.reconfiguring.Lock()
-	defer b.reconfiguring.Unlock()
-	if err := b.Accepts(next); err != nil {
-		return err
-	}
-	b.dir.SetTable(next)
-	b.table.Store(next)
-	return nil
-}
-
-// Accepts returns the error that [Bus.Reconfigure] would.
-func (b *Bus) Accepts(next *transportmap.Table) error {
-	now := b.Table()
-	if now.Engines() != next.Engines() {
-		return fmt.Errorf("%w: changing the number of engines needs a restart", transportmap.ErrRefused)
-	}
-	for _, name := range append(now.Queues(), next.Queues()...) {
-		before, wasKnown := now.Lookup(jms.Address{Name: name})
-		after, isKnown := next.Lookup(jms.Address{Name: name})
-		if wasKnown != nil || isKnown != nil {
-			continue
-		}
-		if before.QueuePoint != after.QueuePoint || before.Address == after.Address && dispatch.Home(before) != dispatch.Home(after) {
-			return fmt.Errorf("%w: changing the engine, partitioned or mq_queue_point of queue %s needs a restart",
-				transportmap.ErrRefused, name)
-		}
-	}
-	return nil
-}
 
 // ServeQueuePoints names the store that acts on MQ queue points. Nil is none.
 func (b *Bus) ServeQueuePoints(s Store) { b.queuePoints.Store(&s) }

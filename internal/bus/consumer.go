@@ -25,6 +25,12 @@ type Selection struct {
 	Outbound bool // from what waits here for a foreign destination
 }
 
+// address returns From as a queue would have it.
+func (s Selection) address() jms.Address {
+	s.From.Route = ""
+	return s.From
+}
+
 // name returns what a store knows the queue by. An MQ queue point keeps its local name, which has
 // its settings.
 func (s Selection) name(dest transportmap.Destination) jms.Address {
@@ -36,14 +42,17 @@ func (s Selection) name(dest transportmap.Destination) jms.Address {
 
 // A Consumer reads one or more points of a queue, and follows their engines from node to node.
 type Consumer struct {
-	bus      *Bus
-	from     jms.Address
-	selector string
-	points   []*point
-	turn     atomic.Uint64
-	life     context.Context
-	end      context.CancelFunc
-	leave    func() // ends its count on the one point that it chose; nil if it chose none
+	bus       *Bus
+	selection Selection
+	source    source
+	granted   jms.Address              // where its name led when it was opened
+	successor atomic.Pointer[Consumer] // takes in its place, once its name has led elsewhere
+	from      jms.Address
+	points    []*point
+	turn      atomic.Uint64
+	life      context.Context
+	end       context.CancelFunc
+	leave     func() // ends its count on the one point that it chose; nil if it chose none
 }
 
 // A point is a consumer's hold on one queue point.
@@ -80,14 +89,18 @@ type Delivery struct {
 
 // Consume returns a consumer. ctx bounds only the call.
 func (b *Bus) Consume(ctx context.Context, s Selection) (*Consumer, error) {
-	dest, err := dispatch.Source(b.Table(), s.From, s.Outbound)
+	return b.consume(ctx, b.settings.Load(), s)
+}
+
+func (b *Bus) consume(ctx context.Context, in *settings, s Selection) (*Consumer, error) {
+	from, err := b.consumerSource(ctx, in, s)
 	if err != nil {
 		return nil, err
 	}
-	c := &Consumer{bus: b, from: s.name(dest), selector: s.Selector}
+	c := &Consumer{bus: b, selection: s, source: from, granted: in.table.Reach(s.From)[0], from: s.name(from.Destination)}
 	c.life, c.end = context.WithCancel(context.Background())
-	if engines := b.holders(dest); s.Gather || len(engines) == 1 {
-		err = c.openAll(ctx, engines)
+	if s.Gather || from.leftover || len(from.engines) == 1 {
+		err = c.openAll(ctx, from.engines)
 	} else {
 		err = c.openLeastServed(ctx)
 	}
@@ -145,7 +158,7 @@ func (c *Consumer) open(ctx context.Context, p *point) (*origin, error) {
 	if err != nil {
 		return nil, err
 	}
-	r, err := s.Open(ctx, c.from, c.selector)
+	r, err := s.Open(ctx, c.from, c.selection.Selector)
 	if hasMoved(s, err) {
 		return c.open(ctx, p)
 	} else if err != nil {
@@ -189,9 +202,8 @@ func (c *Consumer) use(ctx context.Context, p *point, f func(*origin) error) err
 	}
 }
 
-// Take waits for at least one message, and returns up to limit from one queue point. If ctx has
-// ended already, it still returns what is ready.
-func (c *Consumer) Take(ctx context.Context, limit int) ([]Delivery, error) {
+// takeAny takes from whichever point has a message first.
+func (c *Consumer) takeAny(ctx context.Context, limit int) ([]Delivery, error) {
 	if len(c.points) == 1 {
 		return c.take(ctx, c.points[0], limit)
 	}
@@ -260,23 +272,26 @@ func (c *Consumer) Close() {
 		c.leave()
 	}
 	c.end()
+	if next := c.successor.Load(); next != nil {
+		next.Close()
+	}
 }
 
 // Browse yields the messages of each of a queue's points in turn. An error ends it.
 func (b *Bus) Browse(ctx context.Context, s Selection) iter.Seq2[*jms.Message, error] {
 	return func(yield func(*jms.Message, error) bool) {
-		dest, err := dispatch.Source(b.Table(), s.From, s.Outbound)
+		from, err := b.source(ctx, b.settings.Load(), s)
 		if err != nil {
 			yield(nil, err)
 			return
 		}
-		for _, id := range b.holders(dest) {
+		for _, id := range from.engines {
 			store, err := b.store(ctx, id)
 			if err != nil {
 				yield(nil, err)
 				return
 			}
-			for m, err := range store.Browse(ctx, s.name(dest), s.Selector) {
+			for m, err := range store.Browse(ctx, s.name(from.Destination), s.Selector) {
 				if !yield(m, err) || err != nil {
 					return
 				}

@@ -49,10 +49,16 @@ func OpenLocal(ctx context.Context, c dispatch.Config, lease Lease) (*Local, err
 	return l, nil
 }
 
-// Join starts to pass on messages that belong on the directory's other engines. Call it once.
+// Join starts to pass on messages that belong on the directory's other engines, and to await those
+// that belong here. Call it once, before the host serves anybody.
 func (l *Local) Join(dir Directory) {
 	ctx, stop := context.WithCancel(context.Background())
 	l.stop = stop
+	if dir.Engines() == 1 {
+		return
+	}
+	l.d.ExpectRelocations(func(ctx context.Context) ([][]dispatch.QueueStatus, error) { return survey(ctx, dir) })
+	l.couriers.Go(func() { l.d.RunRelocations(ctx) })
 	for to := dispatch.First; int(to) <= dir.Engines(); to++ {
 		if to == l.d.ID() {
 			continue
@@ -67,6 +73,21 @@ func (l *Local) Join(dir Directory) {
 			})
 		})
 	}
+}
+
+// survey is the [dispatch.Survey] of a directory.
+func survey(ctx context.Context, dir Directory) ([][]dispatch.QueueStatus, error) {
+	engines := make([][]dispatch.QueueStatus, dir.Engines())
+	for i := range engines {
+		h, err := dir.Host(ctx, dispatch.First+dispatch.EngineID(i))
+		if err != nil {
+			return nil, err
+		}
+		if engines[i], err = h.Queues(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return engines, nil
 }
 
 // Close syncs what has been accepted and stops the engine.
@@ -102,6 +123,9 @@ func (l *Local) blame(err error) error {
 
 // Submit implements [Store].
 func (l *Local) Submit(ctx context.Context, w Work) (Commit, []mqmd.ID, error) {
+	if err := l.d.AwaitRelocated(ctx, w.Sends); err != nil {
+		return nil, nil, err
+	}
 	if err := l.admit(ctx); err != nil {
 		return nil, nil, err
 	}

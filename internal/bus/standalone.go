@@ -53,6 +53,7 @@ func Open(ctx context.Context, c dispatch.Config, logs []store.Opener, closer io
 			stopped()
 		})
 	}
+	s.reviewRelocations()
 	b := New(s, c.Table, memory)
 	b.now = s.hosts[0].d.Engine().Now
 	return b, nil
@@ -84,6 +85,19 @@ func (s *standalone) Nodes() []string { return nil }
 func (s *standalone) SetTable(t *transportmap.Table) {
 	for _, h := range s.hosts {
 		h.d.SetTable(t)
+	}
+	s.reviewRelocations()
+}
+
+// reviewRelocations opens, before the caller goes on, the queues that have nothing to wait for.
+func (s *standalone) reviewRelocations() {
+	if len(s.hosts) == 1 {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), statusTimeout)
+	defer cancel()
+	for _, h := range s.hosts {
+		_ = h.d.ReviewRelocations(ctx) // the host tries again
 	}
 }
 

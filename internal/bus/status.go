@@ -25,6 +25,11 @@ var errNoAnswer = errors.New("the engine does not answer")
 
 // Status describes every engine.
 func (b *Bus) Status(ctx context.Context) []EngineStatus {
+	return b.status(ctx, func(dispatch.EngineID) bool { return true })
+}
+
+// status gives an error, with no wait, for each engine that is not worth asking.
+func (b *Bus) status(ctx context.Context, worthAsking func(dispatch.EngineID) bool) []EngineStatus {
 	ctx, cancel := context.WithTimeoutCause(ctx, statusTimeout, errNoAnswer)
 	defer cancel()
 	all := make([]EngineStatus, b.dir.Engines())
@@ -32,6 +37,10 @@ func (b *Bus) Status(ctx context.Context) []EngineStatus {
 	for i := range all {
 		e := &all[i]
 		e.ID, e.Retired = dispatch.First+dispatch.EngineID(i), i >= b.Table().Engines()
+		if !worthAsking(e.ID) {
+			e.Err = errNoAnswer
+			continue
+		}
 		asked.Go(func() {
 			var h Host
 			if h, e.Err = b.dir.Host(ctx, e.ID); e.Err == nil {

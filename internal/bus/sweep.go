@@ -25,7 +25,7 @@ type swept struct {
 // Sweep moves or purges the selected messages of each of a queue's points in turn. It sets the
 // order's From and Selector.
 func (b *Bus) Sweep(ctx context.Context, s Selection, order dispatch.Sweep) (total dispatch.Tally, err error) {
-	from, err := dispatch.Source(b.Table(), s.From, s.Outbound)
+	from, err := b.sweepSource(ctx, s)
 	if err != nil {
 		return total, err
 	}
@@ -38,7 +38,7 @@ func (b *Bus) Sweep(ctx context.Context, s Selection, order dispatch.Sweep) (tot
 		}
 	}
 	order.From, order.Selector = from.Address, s.Selector
-	for _, id := range b.holders(from) {
+	for _, id := range from.engines {
 		tally, err := b.sweepOn(ctx, id, order)
 		if total.Add(tally); err != nil && total.Count > 0 {
 			return total, fmt.Errorf("%w: stopped after at least %d messages: %w", engine.ErrOutcomeUnknown, total.Count, err)

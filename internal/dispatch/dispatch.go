@@ -41,6 +41,7 @@ type Dispatcher struct {
 	id          EngineID
 	turns       counters // messages that links have brought to each partitioned queue
 	temporaries temporaries
+	relocations relocations
 	history     *history.History
 	shed        counters
 	dropped     counters // properties that had no RFH2 to travel in
@@ -93,11 +94,11 @@ func (d *Dispatcher) Table() *transportmap.Table { return d.table.Load() }
 
 // SetTable puts new settings in force. Stored messages stay as they are.
 func (d *Dispatcher) SetTable(t *transportmap.Table) {
-	d.table.Store(t)
+	d.replaceTable(t)
 	for _, q := range d.Queues() {
 		if q.Unconfigured {
 			d.log.Warn().Stringer("queue", q.Address).Int("depth", q.Depth).
-				Msg("a queue that is not in the configuration holds messages; they are kept")
+				Msg("a queue that is not in the configuration holds messages; its name reaches them until it is empty")
 		}
 	}
 }
@@ -124,13 +125,13 @@ func AddressOf(id engine.QueueID) jms.Address {
 }
 
 // settings returns those of a queue that holds messages. One that has left the configuration is
-// treated like the exception queue.
+// treated like the exception queue, but stays on the engines that hold it.
 func (d *Dispatcher) settings(a jms.Address) transportmap.Destination {
 	t := d.Table()
 	dest, err := t.Lookup(a)
 	if err != nil || dest.Address != a {
 		dest, _ = t.Lookup(systemExceptions)
-		dest.Address, dest.ExceptionDestination, dest.Engine, dest.Partitioned = a, systemExceptions, 0, false
+		dest.Address, dest.ExceptionDestination, dest.Engine, dest.Partitioned = a, systemExceptions, 0, true
 	}
 	return dest
 }

@@ -18,6 +18,7 @@ type QueueStatus struct {
 	Depth             int
 	Bytes             int64
 	Passing           int // of Depth, those on their way to another engine
+	Detoured          int // of Passing, those bound for an engine that is not the queue's one home
 	Consumers         int // for the host of the engine to fill in
 	Shed              int64
 	DroppedProperties int64
@@ -50,6 +51,9 @@ func (d *Dispatcher) Queues() []QueueStatus {
 		s.Depth, s.Bytes = s.Depth+q.Depth, s.Bytes+q.Bytes
 		if isOutbox(q.ID) {
 			s.Passing += q.Depth
+			if q.ID.Group != outboxGroup(Home(d.settings(s.Address))) {
+				s.Detoured += q.Depth
+			}
 		}
 		if !q.Oldest.IsZero() {
 			s.OldestAge = max(s.OldestAge, now.Sub(q.Oldest))
