@@ -27,6 +27,7 @@ func (t *Table) Effective(a jms.Address) (Effective, error) {
 		tr.tried(m, false)
 	}
 	limits := append([]Decision{s.maxReliability.decision(), s.mayOverride.decision(), s.sendAllowed.decision(), s.replyVia.decision()}, s.options...)
+	limits = append(limits, s.bindingDecisions()...)
 	limits = slices.DeleteFunc(limits, func(d Decision) bool { return d.Layer == LayerBuiltIn && d.Value == "" })
 	for i := range limits {
 		limits[i].Overrode = slices.Clone(limits[i].Overrode) // the table stays immutable

@@ -64,6 +64,7 @@ func (t *Table) Explain(s Send) (Explanation, error) {
 	}
 	tr.Plan = plan
 	tr.finish()
+	tr.Decisions = append(tr.Decisions, tr.site.bindingDecisions()...)
 	if tr.site.bus.isMQ() {
 		if err := tr.put(s.Now); err != nil {
 			return Explanation{}, fmt.Errorf("%w: %w", ErrRefused, err)

@@ -49,13 +49,14 @@ type Plan struct {
 
 // Destination is where an address leads once aliases are followed, and how messages are kept there.
 type Destination struct {
-	Address       jms.Address // a local queue or a foreign address; never with a Route
-	QueuePoint    bool        // Address is an MQ queue that stands for a local one, and is acted on directly
-	Transactional bool
-	Engine        int    // the engine that holds the queue, from 1; 0 means 1
-	Partitioned   bool   // every engine holds some of it
-	Stream        string // the JetStream stream, on a NATS bus
-	Body          jms.BodyMode
+	Address        jms.Address // a local queue or a foreign address; never with a Route
+	QueuePoint     bool        // Address is an MQ queue that stands for a local one, and is acted on directly
+	Transactional  bool
+	Engine         int    // the engine that holds the queue, from 1; 0 means 1
+	Partitioned    bool   // every engine holds some of it
+	Stream         string // the JetStream stream, on a NATS bus
+	Body           jms.BodyMode
+	ClusterBinding ClusterBinding // of an MQ queue
 
 	MaxDepth             int   // 0 is no limit
 	MaxBytes             int64 // 0 is no limit

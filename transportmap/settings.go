@@ -27,17 +27,18 @@ type Settings struct {
 // Options are the settings that queues, aliases, foreign destinations and a bus's defaults share.
 // One that is unset falls to the next layer.
 type Options struct {
-	DefaultPriority                jms.Optional[mqmd.Priority] // built in: 4
-	DefaultReliability             jms.Reliability             // built in: the maximum
-	MaxReliability                 jms.Reliability             // built in: assured persistent
-	ProducerMayOverrideReliability jms.Optional[bool]          // built in: true
-	SendAllowed                    jms.Optional[bool]          // built in: true
-	IncludeRFH2                    jms.Optional[bool]          // built in: true
-	Body                           jms.Optional[jms.BodyMode]  // built in: auto
-	Context                        map[string]string           // for expressions; merged key by key
-	ReplyVia                       string                      // the destination that replies pass through
-	Transport                      Fields                      // MQMD defaults, by [MQMDKeys]
-	Stream                         string                      // the JetStream stream, on a NATS bus
+	DefaultPriority                jms.Optional[mqmd.Priority]  // built in: 4
+	DefaultReliability             jms.Reliability              // built in: the maximum
+	MaxReliability                 jms.Reliability              // built in: assured persistent
+	ProducerMayOverrideReliability jms.Optional[bool]           // built in: true
+	SendAllowed                    jms.Optional[bool]           // built in: true
+	IncludeRFH2                    jms.Optional[bool]           // built in: true
+	Body                           jms.Optional[jms.BodyMode]   // built in: auto
+	Context                        map[string]string            // for expressions; merged key by key
+	ReplyVia                       string                       // the destination that replies pass through
+	Transport                      Fields                       // MQMD defaults, by [MQMDKeys]
+	Stream                         string                       // the JetStream stream, on a NATS bus
+	ClusterBinding                 jms.Optional[ClusterBinding] // on an MQ bus; built in: as the queue is defined
 
 	MaxDepth             jms.Optional[int]           // built in: 0, no limit
 	MaxBytes             jms.Optional[int64]         // built in: 0, no limit

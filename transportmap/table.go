@@ -32,7 +32,8 @@ type bus struct {
 	returnQueueAt Position
 	defaults      *target // for the destinations that are not listed
 	destinations  map[jms.Address]*target
-	inbound       map[string][]inboundRule // by Source.From
+	inbound       map[string][]inboundRule               // by Source.From
+	bindings      map[jms.Address]merged[ClusterBinding] // those that were written for one queue, under any of its names
 }
 
 // A profile is a compiled [Producer].
@@ -89,7 +90,7 @@ type site struct {
 
 func (s site) destination() Destination {
 	d := s.Destination
-	d.Address = s.address
+	d.Address, d.ClusterBinding = s.address, s.clusterBinding().value
 	return d
 }
 

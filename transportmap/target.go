@@ -40,7 +40,8 @@ type target struct {
 	mayOverride    merged[bool]
 	maxReliability merged[jms.Reliability]
 	replyVia       merged[string]
-	options        []Decision // how those of Destination were chosen
+	binding        merged[ClusterBinding] // as its own levels have it; see [site.clusterBinding]
+	options        []Decision             // how those of Destination were chosen
 }
 
 // merged is the value of an option, and every level's choice for it, highest first.
@@ -137,6 +138,7 @@ func (c *compiler) target(d Destination, b *bus, names []string, levels ...*leve
 	t.mayOverride = merge(c, levels, "producer_may_override_reliability", true, func(o *Options) jms.Optional[bool] { return o.ProducerMayOverrideReliability })
 	t.maxReliability = merge(c, levels, "max_reliability", jms.AssuredPersistent, func(o *Options) jms.Optional[jms.Reliability] { return unlessZero(o.MaxReliability) })
 	t.replyVia = merge(c, levels, "reply_via", "", func(o *Options) jms.Optional[string] { return unlessZero(o.ReplyVia) })
+	t.binding = merge(c, levels, bindingKey, BindAsDefined, func(o *Options) jms.Optional[ClusterBinding] { return o.ClusterBinding })
 
 	t.MaxDepth = option(c, t, "max_depth", 0, func(o *Options) jms.Optional[int] { return o.MaxDepth })
 	t.MaxBytes = option(c, t, "max_bytes", 0, func(o *Options) jms.Optional[int64] { return o.MaxBytes })
@@ -169,6 +171,7 @@ func (c *compiler) target(d Destination, b *bus, names []string, levels ...*leve
 		&assignment{place: builtInPlace, field: priorityField, literal: builtIn},
 		&assignment{place: builtInPlace, field: reliabilityField, literal: builtIn})
 
+	c.checkBinding(t)
 	t.maps = c.table.mapsFor(names...)
 	c.targets = append(c.targets, t)
 	return t

@@ -16,6 +16,8 @@ var (
 	reliability = oneOf(jms.BestEffortNonpersistent, jms.ExpressNonpersistent, jms.ReliableNonpersistent, jms.ReliablePersistent, jms.AssuredPersistent)
 	bodyModes   = []string{"auto", "text", "bytes"}
 	bodyMode    = shape.Scalar(quoted(bodyModes), shape.Words(bodyModes...), headers.ParseBodyMode)
+
+	clusterBinding = oneOf(transportmap.BindAsDefined, transportmap.BindOnOpen, transportmap.BindNotFixed, transportmap.BindOnGroup)
 )
 
 var destinationKeys = shape.Object[options]{
@@ -45,6 +47,8 @@ var destinationKeys = shape.Object[options]{
 			"Defaults for the MQMD."),
 		shape.Field("stream", text, func(o *options) *string { return &o.Stream },
 			"On a `nats` bus, the JetStream stream that stores what is sent."),
+		shape.Field("cluster_binding", optional(clusterBinding), func(o *options) *jms.Optional[transportmap.ClusterBinding] { return &o.ClusterBinding },
+			"On an `mqi` or `sim` bus, when MQ chooses the instance of a cluster queue. It holds for that queue under all its names.").BuiltIn("as-defined"),
 		shape.Field("max_depth", optional(atLeast(0)), func(o *options) *jms.Optional[int] { return &o.MaxDepth },
 			"The most messages held; for a foreign destination, those waiting here. 0 is no limit.").BuiltIn("0"),
 		shape.Field("max_bytes", optional(size[int64](0, maxSize)), func(o *options) *jms.Optional[int64] { return &o.MaxBytes },
