@@ -51,7 +51,7 @@ func (qm *QueueManager) transmit(u *unit, r *route, m mqmd.Message) mqmd.Reason 
 	}
 	outer.MsgID = qm.newID()
 	setOrigin(&outer.Descriptor, applTypeQueueManager, qm.config.Name)
-	return qm.store(u, r.last(), outer)
+	return qm.store(u, unchecked, r.last(), outer)
 }
 
 // runChannel never holds both queue managers' locks, since a channel may run the other way.
@@ -97,6 +97,6 @@ func (qm *QueueManager) receive(outer mqmd.Message) bool {
 	if !qm.deadLetter(nil, h.RemoteQName, h.RemoteQMgrName, m, reason) && m.Persistence == mqmd.Persistent {
 		return false
 	}
-	qm.report(nil, &m, mqmd.Exception, mqmd.Feedback(reason))
+	qm.report(nil, unchecked, &m, mqmd.Exception, mqmd.Feedback(reason))
 	return true
 }

@@ -21,16 +21,26 @@ type Config struct {
 	Queues          []Queue // besides [DefaultModelQueue]
 	DeadLetterQueue string  // made if Queues does not define it; default none
 
+	// ClusterQueues gives, by name, the other queue managers that have an instance of a cluster queue
+	// with DEFBIND(OPEN). Messages wait on the transmission queue named after each, which is made if need be.
+	ClusterQueues map[string][]string
+
 	MaxUncommitted int // MAXUMSGS; default 10,000
 	MaxMessageSize int // MAXMSGL; default 100 MiB
 	MaxHandles     int // MAXHANDS; default 256
 
-	// These three apply to clients of the driver protocol, and the last two to the REST API too. There
+	// These apply to clients of the driver protocol, and all but the first to the REST API too. There
 	// a certificate that TLS has verified logs in the user whom its common name names.
 	Channel string            // if set, any other channel gives 2540
 	Users   map[string]string // passwords by user; if set, anyone else gives 2035
 	Deny    Authority         // withheld on every queue and topic
+
+	DenyUsers map[string]Authority // likewise, but from one user: a client's, or the UserIdentifier of a message
 }
+
+// ClusterTransmitQueue is the queue whose authorities count for every cluster queue on another
+// queue manager. If it is not defined, nothing is withheld there.
+const ClusterTransmitQueue = "SYSTEM.CLUSTER.TRANSMIT.QUEUE"
 
 // DefaultModelQueue is always defined. Opening it makes a temporary queue.
 const DefaultModelQueue = "SYSTEM.DEFAULT.MODEL.QUEUE"
@@ -55,8 +65,21 @@ type Queue struct {
 	BackoutThreshold  int    // BOTHRESH; as on MQ, only the REST API acts on it
 	BackoutQueue      string // BOQNAME; likewise
 
-	Deny Authority // withheld from clients that open this name
+	Shared bool  // QSGDISP(SHARED), as on z/OS: a get by id needs the index for that id
+	Index  Index // INDXTYPE
+
+	Deny Authority // withheld from clients that open this name, and from the reports that go to it
 }
+
+// Index is the id by which a shared queue can be searched.
+type Index uint8
+
+// The index types.
+const (
+	NoIndex Index = iota
+	IndexMsgID
+	IndexCorrelID
+)
 
 // Kind is the kind of a queue definition.
 type Kind uint8
@@ -79,11 +102,12 @@ type Authority uint8
 
 // The authorities.
 const (
-	AuthorityPut     Authority = 1 << iota // put, and pub on topics
-	AuthorityGet                           // get, and sub on topics
-	AuthorityBrowse                        // browse
-	AuthorityInquire                       // inq
-	AuthorityContext                       // setid, setall, passid and passall
+	AuthorityPut          Authority = 1 << iota // put, and pub on topics
+	AuthorityGet                                // get, and sub on topics
+	AuthorityBrowse                             // browse
+	AuthorityInquire                            // inq
+	AuthorityContext                            // setid, setall, passid and passall
+	AuthorityPassIdentity                       // passid alone, which a report needs on its reply-to queue
 )
 
 const (
@@ -97,7 +121,7 @@ func (c Config) withDefaults() Config {
 	c.MaxUncommitted = cmp.Or(c.MaxUncommitted, 10_000)
 	c.MaxMessageSize = cmp.Or(c.MaxMessageSize, mqmd.MaxMessageSize)
 	c.MaxHandles = cmp.Or(c.MaxHandles, 256)
-	c.Users = maps.Clone(c.Users)
+	c.Users, c.DenyUsers = maps.Clone(c.Users), maps.Clone(c.DenyUsers)
 	return c
 }
 
@@ -119,6 +143,7 @@ func (q Queue) validate() error {
 	errs := []error{
 		mqmd.ValidateName(q.Name),
 		inRange("the kind", int(q.Kind), int(PermanentModel)),
+		inRange("INDXTYPE", int(q.Index), int(IndexCorrelID)),
 		inRange("MAXDEPTH", q.MaxDepth, maxCount),
 		inRange("MAXMSGL", q.MaxMessageSize, mqmd.MaxMessageSize),
 		inRange("DEFPRTY", int(q.DefaultPriority), maxPriority),
@@ -126,6 +151,9 @@ func (q Queue) validate() error {
 		nameIf(q.Kind == Alias || q.Kind == Remote, "target", q.Target),
 		nameIf(q.Kind == Remote, "target queue manager", q.TargetQueueManager),
 		nameIf(q.BackoutQueue != "", "BOQNAME", q.BackoutQueue),
+	}
+	if (q.Shared || q.Index != NoIndex) && (q.Kind == Alias || q.Kind == Remote) {
+		errs = append(errs, errors.New("this kind of queue holds no messages, so it cannot be shared or indexed"))
 	}
 	if q.MaxExpiry < 0 {
 		errs = append(errs, errors.New("CAPEXPRY cannot be negative"))

@@ -7,7 +7,7 @@ import (
 )
 
 // put puts a message whose descriptor has been checked, and writes the ids that it makes back to m.
-func (qm *QueueManager) put(u *unit, r *route, m *mqmd.Message) mqmd.Reason {
+func (qm *QueueManager) put(u *unit, user string, r *route, m *mqmd.Message) mqmd.Reason {
 	if reason := r.check(); reason != success {
 		return reason
 	}
@@ -28,9 +28,9 @@ func (qm *QueueManager) put(u *unit, r *route, m *mqmd.Message) mqmd.Reason {
 		case r.last().Kind == Transmission && stored.Format != mqmd.FormatTransmit:
 			return mqmd.ReasonXQHError
 		case len(stored.Data) > room && stored.MsgFlags&mqmd.FlagSegmentationAllowed != 0:
-			return qm.storeInSegments(u, r.last(), stored, room)
+			return qm.storeInSegments(u, user, r.last(), stored, room)
 		}
-		return qm.store(u, r.last(), stored)
+		return qm.store(u, user, r.last(), stored)
 	})
 }
 
@@ -63,8 +63,8 @@ func (q Queue) applyDefaults(d *mqmd.Descriptor) {
 	}
 }
 
-// store places one message on a local queue, and confirms its arrival.
-func (qm *QueueManager) store(u *unit, q *queue, m mqmd.Message) mqmd.Reason {
+// store places one message on a local queue, and confirms its arrival with the authority of the user who put it.
+func (qm *QueueManager) store(u *unit, user string, q *queue, m mqmd.Message) mqmd.Reason {
 	switch {
 	case len(m.Data) > qm.config.MaxMessageSize:
 		return mqmd.ReasonMsgTooBigForQMgr
@@ -84,7 +84,7 @@ func (qm *QueueManager) store(u *unit, q *queue, m mqmd.Message) mqmd.Reason {
 		stored.deadline = time.Now().Add(life)
 	}
 	u.put(q, stored)
-	qm.confirm(u, &m, mqmd.COA, mqmd.FeedbackCOA)
+	qm.confirm(u, user, &m, mqmd.COA, mqmd.FeedbackCOA)
 	return success
 }
 
@@ -94,5 +94,5 @@ func (qm *QueueManager) putTo(u *unit, name, queueManager string, m mqmd.Message
 	if reason != success {
 		return reason
 	}
-	return qm.put(u, &r, &m)
+	return qm.put(u, unchecked, &r, &m)
 }

@@ -36,7 +36,7 @@ func (qm *QueueManager) Put(queue string, m mqmd.Message) (mqmd.ID, error) {
 		reason = checkDescriptor(&m, r.isRemote())
 	}
 	if reason == success {
-		reason = qm.put(nil, &r, &m)
+		reason = qm.put(nil, unchecked, &r, &m)
 	}
 	if reason != success {
 		return mqmd.ID{}, refusal(queue, reason)

@@ -36,6 +36,20 @@ func (s *selection) matches(m *message) bool {
 	return s.unit.sees(m) && (s.seqNumber == nil || *s.seqNumber == m.MsgSeqNumber) && (s.offset == nil || *s.offset == m.Offset)
 }
 
+// checkIndex returns the reason for which a shared queue cannot be searched as s asks.
+func (q *queue) checkIndex(s *selection) mqmd.Reason {
+	msgID, correlID := !s.ids[byMsgID].IsZero(), !s.ids[byCorrelID].IsZero()
+	switch {
+	case !q.Shared, msgID && q.Index == IndexMsgID, correlID && q.Index == IndexCorrelID:
+		return success
+	case msgID:
+		return mqmd.ReasonMsgIDError
+	case correlID:
+		return mqmd.ReasonCorrelIDError
+	}
+	return success
+}
+
 // find returns the first message that s selects, in its pieces, or nil. It discards the expired
 // messages that it would otherwise have returned.
 func (qm *QueueManager) find(q *queue, s *selection) (pieces []*message) {
@@ -104,13 +118,14 @@ func (qm *QueueManager) await(ctx context.Context, event <-chan struct{}, timeou
 	return false
 }
 
-// take removes the pieces of whole, and confirms its delivery.
+// take removes the pieces of whole, and confirms its delivery. It is the sender's authority that
+// counts for that, and not the getter's.
 func (qm *QueueManager) take(u *unit, q *queue, pieces []*message, whole *mqmd.Message) mqmd.Reason {
 	return atomically(u, func(u *unit) mqmd.Reason {
 		for _, m := range pieces {
 			u.take(q, m)
 		}
-		qm.confirm(u, whole, mqmd.COD, mqmd.FeedbackCOD)
+		qm.confirm(u, whole.UserIdentifier, whole, mqmd.COD, mqmd.FeedbackCOD)
 		return success
 	})
 }

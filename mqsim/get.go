@@ -22,7 +22,11 @@ func (s *session) get(ctx context.Context, h *handle, req *simwire.Request, repl
 		return reason
 	}
 	o := req.Options
-	pieces, reason := s.qm.findWaiting(ctx, &h.route, s.selection(h, req), waitOf(req), func() mqmd.Reason { return s.check(req) })
+	sel := s.selection(h, req)
+	if reason := h.last().checkIndex(sel); reason != success {
+		return reason
+	}
+	pieces, reason := s.qm.findWaiting(ctx, &h.route, sel, waitOf(req), func() mqmd.Reason { return s.check(req) })
 	if reason != success {
 		return reason
 	}

@@ -78,7 +78,7 @@ func (qm *QueueManager) attributes() attributes {
 }
 
 func (q *queue) attributes() attributes {
-	const typeLocal, typeAlias, typeRemote = 1, 3, 6 // MQQT_*
+	const typeLocal, typeAlias, typeRemote, typeCluster = 1, 3, 6, 7 // MQQT_*
 	flag := map[bool]int{true: 1}
 	a := attributes{
 		ints: map[simwire.Selector]int{
@@ -90,6 +90,10 @@ func (q *queue) attributes() attributes {
 	}
 	switch q.Kind {
 	case Remote:
+		if q.cluster != nil {
+			a.ints[simwire.AttrQueueType] = typeCluster
+			break
+		}
 		a.ints[simwire.AttrQueueType] = typeRemote
 		a.chars[simwire.AttrRemoteQueue] = q.Target
 		a.chars[simwire.AttrRemoteQueueManager] = q.TargetQueueManager

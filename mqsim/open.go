@@ -19,6 +19,7 @@ type handle struct {
 	creator bool // of a dynamic queue
 	cursor  position
 	saved   *mqmd.Descriptor // of the last message got, to pass its context on
+	group   mqmd.ID          // of the last message put, on a cluster queue
 }
 
 const (
@@ -26,30 +27,15 @@ const (
 	readOptions    = simwire.OpenInput | simwire.OpenBrowse
 	accessOptions  = readOptions | simwire.OpenOutput | simwire.OpenInquire | simwire.OpenSet
 
+	bindOptions = simwire.OpenBindOnOpen | simwire.OpenBindNotFixed | simwire.OpenBindOnGroup
+
 	maxDynamicPrefix = 33
 )
-
-var authorityFor = map[simwire.Options]Authority{
-	simwire.OpenOutput:  AuthorityPut,
-	simwire.OpenInput:   AuthorityGet,
-	simwire.OpenBrowse:  AuthorityBrowse,
-	simwire.OpenInquire: AuthorityInquire,
-	contextOptions:      AuthorityContext,
-}
-
-func (denied Authority) forbids(o simwire.Options) bool {
-	for options, needed := range authorityFor {
-		if o.Has(options) && denied&needed != 0 {
-			return true
-		}
-	}
-	return false
-}
 
 func (s *session) open(req *simwire.Request, reply *simwire.Reply) mqmd.Reason {
 	o := req.Options
 	switch {
-	case !o.Has(accessOptions), several(o, simwire.OpenInput),
+	case !o.Has(accessOptions), several(o, simwire.OpenInput), several(o, bindOptions),
 		o.Has(contextOptions) && !o.Has(simwire.OpenOutput),
 		o.Has(simwire.OpenSaveAllContext) && !o.Has(simwire.OpenInput):
 		return mqmd.ReasonOptionsError
@@ -61,9 +47,9 @@ func (s *session) open(req *simwire.Request, reply *simwire.Reply) mqmd.Reason {
 	reason := reasonObjectTypeError
 	switch req.ObjectType {
 	case simwire.ObjectQueue:
-		reason = s.qm.openQueue(h, req, reply)
+		reason = s.qm.openQueue(h, s.user, req, reply)
 	case simwire.ObjectTopic:
-		reason = s.qm.openTopic(h, req.Topic)
+		reason = s.qm.openTopic(h, s.user, req.Topic)
 	case simwire.ObjectQueueManager:
 		if reason = success; o&accessOptions != simwire.OpenInquire {
 			reason = mqmd.ReasonOptionNotValidForType
@@ -81,26 +67,29 @@ func (s *session) add(h *handle) simwire.Handle {
 	return s.lastHandle
 }
 
-func (qm *QueueManager) openTopic(h *handle, topic string) mqmd.Reason {
+func (qm *QueueManager) openTopic(h *handle, user, topic string) mqmd.Reason {
 	h.name, h.topic = topic, topic
 	switch {
-	case h.options&accessOptions != simwire.OpenOutput:
+	case h.options&accessOptions != simwire.OpenOutput, h.options.Has(bindOptions):
 		return mqmd.ReasonOptionNotValidForType
-	case qm.config.Deny.forbids(h.options):
+	case qm.deniedEverywhere(user).forbids(h.options):
 		return mqmd.ReasonNotAuthorized
 	}
 	return checkTopic(topic)
 }
 
-func (qm *QueueManager) openQueue(h *handle, req *simwire.Request, reply *simwire.Reply) (reason mqmd.Reason) {
+func (qm *QueueManager) openQueue(h *handle, user string, req *simwire.Request, reply *simwire.Reply) (reason mqmd.Reason) {
 	if h.route, reason = qm.resolve(req.Name, req.QueueManager); reason != success {
 		return reason
+	}
+	if h.first().cluster != nil && h.options.Has(readOptions) {
+		return mqmd.ReasonUnknownObjectName // there is no instance here
 	}
 	// A remote queue cannot be read, and only a local definition of it can answer an inquiry.
 	if h.isRemote() && (h.options.Has(readOptions) || h.options.Has(simwire.OpenInquire) && h.first().Kind == Transmission) {
 		return mqmd.ReasonOptionNotValidForType
 	}
-	if (qm.config.Deny | h.first().Deny).forbids(h.options) {
+	if qm.deniedOn(&h.route, user).forbids(h.options) {
 		return mqmd.ReasonNotAuthorized
 	}
 	if model := h.last(); model.Kind.isModel() {
@@ -109,6 +98,9 @@ func (qm *QueueManager) openQueue(h *handle, req *simwire.Request, reply *simwir
 			return reason
 		}
 		h.name, h.route, h.creator, reply.Name = q.Name, route{path: []*queue{q}}, true, q.Name
+	}
+	if h.isBoundOnOpen() {
+		qm.chooseInstance(&h.route)
 	}
 	reply.ResolvedName, reply.ResolvedQueueManager = h.last().Name, qm.config.Name
 	if h.isRemote() {

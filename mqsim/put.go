@@ -32,7 +32,8 @@ func (s *session) put(h *handle, req *simwire.Request, reply *simwire.Reply) mqm
 	if h.topic != "" {
 		reason = s.qm.publish(s.unitFor(o), h.topic, &m)
 	} else {
-		reason = s.qm.put(s.unitFor(o), &h.route, &m)
+		s.qm.rebind(h, &m.Descriptor)
+		reason = s.qm.put(s.unitFor(o), s.user, &h.route, &m)
 	}
 	// Only the ids and the context are written back.
 	back := *req.Descriptor

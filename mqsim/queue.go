@@ -52,6 +52,7 @@ type queue struct {
 	indexes  [idFields]*btree.BTreeG[*message] // each made when a get first selects by its id
 	changed  chan struct{}                     // nil while nobody waits
 
+	cluster    *cluster // set if it stands for a cluster queue with no instance here
 	dynamic    bool
 	temporary  bool
 	deleted    bool

@@ -36,6 +36,7 @@ type QueueManager struct {
 	mu            sync.Mutex // guards what follows, and every queue, session and handle
 	state         state
 	queues        map[string]*queue
+	clusterQueues map[string]*queue
 	subscriptions []*subscription
 	sessions      map[*session]struct{}
 	logins        map[string]login // to the REST API, by token
@@ -67,12 +68,13 @@ func Start(c Config) (*QueueManager, error) {
 		return nil, fmt.Errorf("queue manager %s: %w", c.Name, err)
 	}
 	qm := &QueueManager{
-		config:   c,
-		queues:   map[string]*queue{},
-		sessions: map[*session]struct{}{},
-		logins:   map[string]login{},
-		serial:   rand.Uint64() >> 1, // so that two runs make different ids
-		idPrefix: fmt.Sprintf("AMQ %-12.12s", c.Name),
+		config:        c,
+		queues:        map[string]*queue{},
+		clusterQueues: map[string]*queue{},
+		sessions:      map[*session]struct{}{},
+		logins:        map[string]login{},
+		serial:        rand.Uint64() >> 1, // so that two runs make different ids
+		idPrefix:      fmt.Sprintf("AMQ %-12.12s", c.Name),
 	}
 	if err := qm.defineConfigured(); err != nil {
 		return nil, err
@@ -107,7 +109,7 @@ func (qm *QueueManager) defineConfigured() error {
 			}
 		}
 	}
-	return nil
+	return qm.defineClusterQueues()
 }
 
 // Name returns the queue manager's name.

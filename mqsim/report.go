@@ -17,9 +17,9 @@ const (
 )
 
 // confirm makes a COA or a COD, which a dead letter or a message in transit does not get.
-func (qm *QueueManager) confirm(u *unit, m *mqmd.Message, kind mqmd.ReportKind, feedback mqmd.Feedback) {
+func (qm *QueueManager) confirm(u *unit, user string, m *mqmd.Message, kind mqmd.ReportKind, feedback mqmd.Feedback) {
 	if m.Format != mqmd.FormatDeadLetter && m.Format != mqmd.FormatTransmit {
-		qm.report(u, m, kind, feedback)
+		qm.report(u, user, m, kind, feedback)
 	}
 }
 
@@ -33,12 +33,12 @@ func (qm *QueueManager) expire(q *queue, m *message) {
 		}
 	}
 	original.Expiry = expirationReportLife
-	qm.report(nil, &original, mqmd.Expiration, mqmd.FeedbackExpiration)
+	qm.report(nil, original.UserIdentifier, &original, mqmd.Expiration, mqmd.FeedbackExpiration)
 }
 
-// report sends a report about m if m asks for it. One that cannot be delivered or dead-lettered
-// is dropped, and never fails the call that caused it.
-func (qm *QueueManager) report(u *unit, m *mqmd.Message, kind mqmd.ReportKind, feedback mqmd.Feedback) {
+// report sends a report about m if m asks for it, with a user's authority. One that cannot be
+// delivered or dead-lettered is dropped, and never fails the call that caused it.
+func (qm *QueueManager) report(u *unit, user string, m *mqmd.Message, kind mqmd.ReportKind, feedback mqmd.Feedback) {
 	level := m.Report.Level(kind)
 	if level == mqmd.NoReport {
 		return
@@ -69,9 +69,20 @@ func (qm *QueueManager) report(u *unit, m *mqmd.Message, kind mqmd.ReportKind, f
 		defer func(limit int) { u.limit = limit }(u.limit)
 		u.limit = 0
 	}
-	if reason := qm.putTo(u, m.ReplyToQ, m.ReplyToQMgr, r); reason != success {
+	if reason := qm.putReport(u, user, m.ReplyToQ, m.ReplyToQMgr, r); reason != success {
 		qm.deadLetter(u, m.ReplyToQ, m.ReplyToQMgr, r, reason)
 	}
+}
+
+func (qm *QueueManager) putReport(u *unit, user, name, queueManager string, report mqmd.Message) mqmd.Reason {
+	r, reason := qm.resolveForPut(name, queueManager)
+	if reason != success {
+		return reason
+	}
+	if user != unchecked && qm.deniedOn(&r, user).forbids(reportOptions) {
+		return mqmd.ReasonNotAuthorized
+	}
+	return qm.put(u, unchecked, &r, &report)
 }
 
 // deadLetter disposes of an undeliverable message as it asks, and reports whether it could.

@@ -7,7 +7,8 @@ type route struct {
 	path       []*queue // the definitions passed; the first gives the defaults, the last holds messages
 	retargeted int      // their total when the route was found
 
-	remoteQueue, remoteQueueManager string // set if the path ends at a transmission queue on the way there
+	remoteQueue, remoteQueueManager string   // set if the path ends at a transmission queue on the way there
+	cluster                         *cluster // set if there are several ways
 }
 
 func (r *route) first() *queue  { return r.path[0] }
@@ -38,13 +39,13 @@ func (r *route) check() mqmd.Reason {
 // part that was found.
 func (qm *QueueManager) resolve(name, queueManager string) (r route, _ mqmd.Reason) {
 	if queueManager == "" || queueManager == qm.config.Name {
-		q := qm.queues[name]
+		q := qm.lookUp(name)
 		if q == nil {
 			return r, mqmd.ReasonUnknownObjectName
 		}
 		r.pass(q)
 		if q.Kind == Alias {
-			if q = qm.queues[q.Target]; q == nil {
+			if q = qm.lookUp(q.Target); q == nil {
 				return r, mqmd.ReasonUnknownAliasBaseQ
 			} else if q.Kind == Alias || q.Kind.isModel() {
 				return r, mqmd.ReasonAliasBaseQTypeError
@@ -54,7 +55,7 @@ func (qm *QueueManager) resolve(name, queueManager string) (r route, _ mqmd.Reas
 		if q.Kind != Remote {
 			return r, success
 		}
-		name, queueManager = q.Target, q.TargetQueueManager
+		name, queueManager, r.cluster = q.Target, q.TargetQueueManager, q.cluster
 	}
 	switch q := qm.queues[queueManager]; {
 	case q == nil:
@@ -73,6 +74,9 @@ func (qm *QueueManager) resolveForPut(name, queueManager string) (route, mqmd.Re
 	r, reason := qm.resolve(name, queueManager)
 	if reason == success && !r.last().Kind.holdsMessages() {
 		reason = mqmd.ReasonOptionNotValidForType
+	}
+	if reason == success {
+		qm.chooseInstance(&r)
 	}
 	return r, reason
 }

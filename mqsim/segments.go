@@ -10,10 +10,10 @@ import (
 const segmentUnit = 16
 
 // storeInSegments splits a message that allows it into pieces of at most room bytes.
-func (qm *QueueManager) storeInSegments(u *unit, q *queue, whole mqmd.Message, room int) mqmd.Reason {
+func (qm *QueueManager) storeInSegments(u *unit, user string, q *queue, whole mqmd.Message, room int) mqmd.Reason {
 	room -= room % segmentUnit
 	if headers, _ := splitHeaders(&whole); room == 0 || len(headers) > room {
-		return qm.store(u, q, whole) // which says that it is too big
+		return qm.store(u, user, q, whole) // which says that it is too big
 	}
 	endsMessage := whole.MsgFlags&segmentFlags != mqmd.FlagSegment
 	for start := 0; start < len(whole.Data); start += room {
@@ -25,7 +25,7 @@ func (qm *QueueManager) storeInSegments(u *unit, q *queue, whole mqmd.Message, r
 		if endsMessage && start+room >= len(whole.Data) {
 			m.MsgFlags |= mqmd.FlagLastSegment
 		}
-		if reason := qm.store(u, q, m); reason != success {
+		if reason := qm.store(u, user, q, m); reason != success {
 			return reason
 		}
 	}

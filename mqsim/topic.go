@@ -84,7 +84,7 @@ func (s *session) subscribe(req *simwire.Request, reply *simwire.Reply) mqmd.Rea
 		return mqmd.ReasonFunctionNotSupported
 	case req.Name == "" && req.Options.Has(simwire.SubDurable|simwire.SubResume), len(req.Name) > maxTopicLength:
 		return reasonSubNameError
-	case s.qm.config.Deny&AuthorityGet != 0:
+	case s.qm.deniedEverywhere(s.user)&AuthorityGet != 0:
 		return mqmd.ReasonNotAuthorized
 	case len(s.handles)+2 > s.qm.config.MaxHandles:
 		return mqmd.ReasonHandleNotAvailable

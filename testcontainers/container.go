@@ -35,6 +35,12 @@ const (
 	startTimeout = 5 * time.Minute // the web server is slow, above all under emulation
 )
 
+// grants are what the container's own set-up leaves out. Without PASSID its user gets no COA or COD,
+// and SETID and SETALL on a queue count only if the queue manager grants them too.
+const grants = `SET AUTHREC PROFILE('DEV.**') OBJTYPE(QUEUE) PRINCIPAL('app') AUTHADD(PASSID)
+SET AUTHREC OBJTYPE(QMGR) PRINCIPAL('app') AUTHADD(SETID,SETALL)
+`
+
 // Config describes a container.
 type Config struct {
 	AcceptLicense bool // says that you accept IBM's licence; nothing starts without it
@@ -43,6 +49,7 @@ type Config struct {
 	QueueManager string // default QM1
 
 	// Queues are defined besides the container's own, and the user may do all that they do not deny.
+	// On the container's own, DEV.**, it gains PASSID, which reports need.
 	// With no MaxMessageSize a queue takes 4 MiB.
 	Queues []mqsim.Queue
 	MQSC   string // run after that
@@ -99,7 +106,7 @@ func Run(ctx context.Context, config Config, more ...tc.ContainerCustomizer) (*C
 	}
 	c.docker, err = tc.Run(ctx, cmp.Or(config.Image, defaultImage), append(c.options(), more...)...)
 	if err == nil {
-		err = c.prepare(ctx, script+config.MQSC)
+		err = c.prepare(ctx, script+grants+config.MQSC)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("start IBM MQ: %w", errors.Join(err, tc.TerminateContainer(c.docker)))

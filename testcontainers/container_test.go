@@ -146,6 +146,8 @@ func TestRunOnAMockEngine(t *testing.T) {
 	}
 	if s := strings.Join(e.scripts, ""); !strings.HasPrefix(s, "DEFINE QLOCAL('ORDERS')") || !strings.HasSuffix(s, "\n"+config.MQSC+"\n") {
 		t.Errorf("runmqsc was given %q", s)
+	} else if !strings.Contains(s, "PROFILE('DEV.**') OBJTYPE(QUEUE) PRINCIPAL('app') AUTHADD(PASSID)") {
+		t.Errorf("runmqsc was given %q, which leaves the user without reports", s)
 	}
 	e.mu.Unlock()
 

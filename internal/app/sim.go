@@ -36,16 +36,21 @@ func RunSim(ctx context.Context, o SimOptions, out io.Writer) error {
 		Name:            o.Name,
 		Listen:          o.Listen,
 		DeadLetterQueue: o.DeadLetterQueue,
+		ClusterQueues:   map[string][]string{},
 		MaxMessageSize:  o.MaxMessageSize,
 		MaxUncommitted:  o.MaxUncommitted,
 		MaxHandles:      o.MaxHandles,
 	}
 	for _, spec := range o.Queues {
-		q, err := parseSimQueue(spec, o.MaxDepth)
-		if err != nil {
+		q, hosts, err := parseSimQueue(spec, o.MaxDepth)
+		switch {
+		case err != nil:
 			return fmt.Errorf("--queue %s: %w", spec, err)
+		case hosts != nil:
+			config.ClusterQueues[q.Name] = append(config.ClusterQueues[q.Name], hosts...)
+		default:
+			config.Queues = append(config.Queues, q)
 		}
-		config.Queues = append(config.Queues, q)
 	}
 	faults, err := o.faults()
 	if err != nil {
@@ -87,8 +92,9 @@ func (o SimOptions) faults() ([]simFault, error) {
 	return faults, nil
 }
 
-func parseSimQueue(spec string, maxDepth int) (mqsim.Queue, error) {
-	q := mqsim.Queue{MaxDepth: maxDepth}
+// parseSimQueue reads a definition. For a cluster queue it returns the queue managers that host it too.
+func parseSimQueue(spec string, maxDepth int) (q mqsim.Queue, hosts []string, err error) {
+	q = mqsim.Queue{MaxDepth: maxDepth}
 	kind := func(k mqsim.Kind, set simSetting) simSetting {
 		return func(value string) error {
 			if q.Kind != mqsim.Local {
@@ -98,7 +104,6 @@ func parseSimQueue(spec string, maxDepth int) (mqsim.Queue, error) {
 			return set(value)
 		}
 	}
-	var err error
 	q.Name, err = parseSimSpec(spec, map[string]simSetting{
 		"max-depth":         simNumber(&q.MaxDepth),
 		"max-message-size":  simNumber(&q.MaxMessageSize),
@@ -108,6 +113,7 @@ func parseSimQueue(spec string, maxDepth int) (mqsim.Queue, error) {
 		"fifo":              simSwitch(&q.FIFO),
 		"put-inhibited":     simSwitch(&q.PutInhibited),
 		"get-inhibited":     simSwitch(&q.GetInhibited),
+		"shared":            simSwitch(&q.Shared),
 		"backout-threshold": simNumber(&q.BackoutThreshold),
 		"backout-queue":     simText(&q.BackoutQueue),
 		"alias":             kind(mqsim.Alias, simText(&q.Target)),
@@ -122,13 +128,26 @@ func parseSimQueue(spec string, maxDepth int) (mqsim.Queue, error) {
 			q.Deny |= authority
 			return err
 		},
+		"index": func(value string) (err error) {
+			q.Index, err = simChoice(simIndexes, value)
+			return err
+		},
+		"cluster": func(value string) error {
+			hosts = append(hosts, value)
+			return nil
+		},
 	})
-	return q, err
+	if err == nil && hosts != nil && q != (mqsim.Queue{Name: q.Name, MaxDepth: maxDepth}) {
+		err = errors.New("a cluster queue is defined on other queue managers, so it takes no other attribute")
+	}
+	return q, hosts, err
 }
+
+var simIndexes = map[string]mqsim.Index{"none": mqsim.NoIndex, "msgid": mqsim.IndexMsgID, "correlid": mqsim.IndexCorrelID}
 
 var simAuthorities = map[string]mqsim.Authority{
 	"put": mqsim.AuthorityPut, "get": mqsim.AuthorityGet, "browse": mqsim.AuthorityBrowse,
-	"inquire": mqsim.AuthorityInquire, "context": mqsim.AuthorityContext,
+	"inquire": mqsim.AuthorityInquire, "context": mqsim.AuthorityContext, "passid": mqsim.AuthorityPassIdentity,
 }
 
 var simVerbs = map[string]mqsim.Verb{

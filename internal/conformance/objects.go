@@ -51,6 +51,20 @@ var objectChecks = []check{
 		e.openRefused(o, driver.Output|driver.SetIdentity, mqmd.ReasonNotAuthorized)
 		e.openObject(e.conn, o, driver.Output|driver.Browse).fill("a")
 	}},
+	{"a queue of another queue manager takes the authority of the transmission queue", func(e *env) {
+		allowed, forbidden := e.define(mqsim.Queue{Kind: mqsim.Transmission}), e.define(mqsim.Queue{Kind: mqsim.Transmission, Deny: mqsim.AuthorityPut})
+		e.openObject(e.conn, driver.Object{Queue: e.define(mqsim.Queue{Deny: mqsim.AuthorityPut}), QueueManager: allowed}, driver.Output)
+		name := e.define(mqsim.Queue{})
+		e.openRefused(driver.Object{Queue: name, QueueManager: forbidden}, driver.Output, mqmd.ReasonNotAuthorized)
+		e.open(e.conn, e.define(mqsim.Queue{Kind: mqsim.Remote, Target: name, TargetQueueManager: forbidden}), driver.Output)
+	}},
+	{"a queue that is in no cluster takes any one binding", func(e *env) {
+		o := driver.Object{Queue: e.define(mqsim.Queue{})}
+		for _, binding := range []driver.Access{driver.BindOnOpen, driver.BindNotFixed, driver.BindOnGroup} {
+			e.openObject(e.conn, o, driver.Output|binding).fill("a")
+		}
+		e.openRefused(o, driver.Output|driver.BindOnOpen|driver.BindNotFixed, mqmd.ReasonOptionsError)
+	}},
 	{"exclusive input keeps other getters out", func(e *env) {
 		o := driver.Object{Queue: e.define(mqsim.Queue{})}
 		shared := e.openObject(e.dial(), o, driver.Input)

@@ -96,16 +96,38 @@ var reportChecks = []check{
 		}
 		q, reports := e.queue(mqsim.Queue{}), e.queue(mqsim.Queue{PutInhibited: true})
 		sent := q.put(asking(reports, mqmd.COA, mqmd.WithFullData, "a"), putNow)
-		m := e.open(e.conn, e.DeadLetterQueue, driver.Input).get(driver.GetOptions{NoSyncpoint: true, CorrelID: sent.MsgID})
-		chain, err := mqmd.Walk(m.Content(), m.Data)
-		if err != nil || m.Format != mqmd.FormatDeadLetter {
-			e.Fatalf("format %q: %v", m.Format, err)
-		}
-		h, err := mqmd.ParseDeadLetterHeader(chain.Headers[0])
-		e.ok(err)
+		h, m := e.deadLetter(sent.MsgID)
 		equal(e, "Reason", h.Reason, mqmd.ReasonPutInhibited)
 		equal(e, "DestQName", h.DestQName, reports.Name())
-		equal(e, "the body", string(chain.Body), "a")
+		equal(e, "the body", body(m), "a")
 		q.yields(getNow, "a")
 	}},
+	{"without passid, a COA and a COD go to the dead-letter queue and no call fails", func(e *env) {
+		if e.DeadLetterQueue == "" {
+			e.Skip("the target has no dead-letter queue")
+		}
+		q, reports := e.queue(mqsim.Queue{}), e.queue(mqsim.Queue{Deny: mqsim.AuthorityPassIdentity})
+		e.openObject(e.conn, driver.Object{Queue: q.Name()}, driver.Output|driver.PassIdentity)
+		e.openRefused(driver.Object{Queue: reports.Name()}, driver.Output|driver.PassIdentity, mqmd.ReasonNotAuthorized)
+		for _, kind := range []mqmd.ReportKind{mqmd.COA, mqmd.COD} {
+			sent := q.put(asking(reports, kind, mqmd.Plain, "a"), putNow)
+			q.yields(getNow, "a")
+			h, _ := e.deadLetter(sent.MsgID)
+			equal(e, "Reason", h.Reason, mqmd.ReasonNotAuthorized)
+			reports.yields(getNow)
+		}
+	}},
+}
+
+// deadLetter gets the dead letter that has a CorrelId.
+func (e *env) deadLetter(correlID mqmd.ID) (mqmd.DeadLetterHeader, mqmd.Message) {
+	e.Helper()
+	m := e.open(e.conn, e.DeadLetterQueue, driver.Input).get(driver.GetOptions{NoSyncpoint: true, CorrelID: correlID})
+	chain, err := mqmd.Walk(m.Content(), m.Data)
+	if err != nil || m.Format != mqmd.FormatDeadLetter {
+		e.Fatalf("format %q: %v", m.Format, err)
+	}
+	h, err := mqmd.ParseDeadLetterHeader(chain.Headers[0])
+	e.ok(err)
+	return h, m
 }

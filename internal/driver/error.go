@@ -80,6 +80,9 @@ func (e *Error) usualCause() string {
 	if e.Reason == mqmd.ReasonNotAuthorized && e.Verb == VerbConnect {
 		return "wrong user or password, a CHLAUTH rule, or no authority to connect; the queue manager's error log says which"
 	}
+	if e.Reason == mqmd.ReasonNotAuthorized && strings.Contains(e.Object, "@") && !strings.HasPrefix(e.Object, "topic:") {
+		return "for a queue of another queue manager, MQ checks the authority on the transmission queue, or in a cluster on SYSTEM.CLUSTER.TRANSMIT.QUEUE"
+	}
 	return usualCauses[e.Reason]
 }
 
@@ -91,6 +94,7 @@ var usualCauses = map[mqmd.Reason]string{
 	mqmd.ReasonChannelNotAvailable:    "the channel is stopped or has all the instances that it allows",
 	mqmd.ReasonConnectionBroken:       "the network failed or the queue manager ended",
 	mqmd.ReasonConnectionQuiescing:    "the channel is being stopped",
+	mqmd.ReasonCorrelIDError:          "on z/OS, a get by CorrelId from a shared queue needs INDXTYPE(CORRELID)",
 	mqmd.ReasonDataLengthError:        "the message is larger than the channel's MAXMSGL or max_message_size",
 	mqmd.ReasonExpiryError:            "Expiry must be positive or unlimited",
 	mqmd.ReasonFeedbackError:          "Feedback is out of range",
@@ -101,6 +105,8 @@ var usualCauses = map[mqmd.Reason]string{
 	mqmd.ReasonKeyRepositoryError:     "the key repository is missing or its password is wrong",
 	mqmd.ReasonMaxConnsLimitReached:   "the queue manager takes no more connections",
 	mqmd.ReasonMissingReplyToQ:        "a request, or a message that asks for a report, needs a ReplyToQ",
+	mqmd.ReasonMsgIDError:             "on z/OS, a get by MsgId from a shared queue needs INDXTYPE(MSGID), or with a CorrelId too, INDXTYPE(CORRELID)",
+	mqmd.ReasonMsgSeqNumberError:      "MsgSeqNumber, or JMSXGroupSeq, runs from 1 to 999999999",
 	mqmd.ReasonMsgTooBigForQ:          "the message is larger than the queue's MAXMSGL",
 	mqmd.ReasonMsgTooBigForQMgr:       "the message is larger than the queue manager's MAXMSGL",
 	mqmd.ReasonMsgTypeError:           "MsgType is out of range",

@@ -135,6 +135,13 @@ const (
 	Inquire        Access = 0x020
 	SetIdentity    Access = 0x400 // with Output: allows [IdentityContext]
 	SetAll         Access = 0x800 // with Output: allows [IdentityContext] and [AllContext]
+	PassIdentity   Access = 0x100 // with Output: tries the authority that MQ's own reports need on a queue
+
+	// With Output, at most one of these says when the instance of a cluster queue is chosen. Without
+	// any, its DEFBIND does. They are not for topics, and other queues ignore them.
+	BindOnOpen   Access = 0x4000
+	BindNotFixed Access = 0x8000
+	BindOnGroup  Access = 0x400000
 )
 
 // MessageContext says which context fields a put takes from the descriptor.

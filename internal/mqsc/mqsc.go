@@ -30,7 +30,8 @@ var authorities = []struct {
 	{mqsim.AuthorityGet, "GET"},
 	{mqsim.AuthorityBrowse, "BROWSE"},
 	{mqsim.AuthorityInquire, "INQ"},
-	{mqsim.AuthorityContext, "SETID,SETALL,PASSID,PASSALL"},
+	{mqsim.AuthorityContext, "SETID,SETALL,PASSALL"},
+	{mqsim.AuthorityContext | mqsim.AuthorityPassIdentity, "PASSID"},
 }
 
 // Define makes q, or alters it and keeps its messages. It gives user, if there is one, every
@@ -71,6 +72,9 @@ func Delete(q mqsim.Queue) string {
 func validate(q mqsim.Queue) error {
 	if objectTypes[q.Kind] == "" {
 		return fmt.Errorf("queue %s is of no known kind", q.Name)
+	}
+	if q.Shared || q.Index != mqsim.NoIndex {
+		return fmt.Errorf("queue %s is shared or indexed, which only a queue manager on z/OS can do", q.Name)
 	}
 	for _, name := range []string{q.Target, q.TargetQueueManager, q.BackoutQueue} {
 		if err := mqmd.ValidateName(name); name != "" && err != nil {

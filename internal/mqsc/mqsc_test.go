@@ -28,6 +28,12 @@ func TestDefine(t *testing.T) {
 			"DEFINE QREMOTE('R') REPLACE DEFPRTY(0) DEFPSIST(NO) PUT(DISABLED) RNAME('T') RQMNAME('QM2')\n",
 		},
 		{
+			mqsim.Queue{Name: "R", Kind: mqsim.Remote, Target: "T", TargetQueueManager: "QM2", Deny: mqsim.AuthorityPassIdentity}, "app",
+			"DEFINE QREMOTE('R') REPLACE DEFPRTY(0) DEFPSIST(NO) PUT(ENABLED) RNAME('T') RQMNAME('QM2')\n" +
+				"SET AUTHREC PROFILE('R') OBJTYPE(QUEUE) PRINCIPAL('app') AUTHRMV(ALL)\n" +
+				"SET AUTHREC PROFILE('R') OBJTYPE(QUEUE) PRINCIPAL('app') AUTHADD(DSP,PUT,GET,BROWSE,INQ,SETID,SETALL,PASSALL)\n",
+		},
+		{
 			mqsim.Queue{Name: "A", Kind: mqsim.Alias, Target: "T", DefaultPriority: 7, DefaultPersistent: true, Deny: mqsim.AuthorityGet | mqsim.AuthorityContext}, "o'n",
 			"DEFINE QALIAS('A') REPLACE DEFPRTY(7) DEFPSIST(YES) PUT(ENABLED) GET(ENABLED) TARGET('T')\n" +
 				"SET AUTHREC PROFILE('A') OBJTYPE(QUEUE) PRINCIPAL('o''n') AUTHRMV(ALL)\n" +
@@ -41,7 +47,7 @@ func TestDefine(t *testing.T) {
 }
 
 func TestDefineRefusesBadNames(t *testing.T) {
-	for _, q := range []mqsim.Queue{{}, {Name: "A\nB"}, {Name: "A", BackoutQueue: "B C"}, {Name: "A", Kind: 99}} {
+	for _, q := range []mqsim.Queue{{}, {Name: "A\nB"}, {Name: "A", BackoutQueue: "B C"}, {Name: "A", Kind: 99}, {Name: "A", Shared: true}} {
 		if script, err := mqsc.Define(q, ""); err == nil {
 			t.Errorf("%+v gave %s", q, script)
 		}

@@ -48,6 +48,9 @@ const (
 	OpenInquire        Options = 0x20
 	OpenSet            Options = 0x40
 	OpenSaveAllContext Options = 0x80
+	OpenBindOnOpen     Options = 0x4000
+	OpenBindNotFixed   Options = 0x8000
+	OpenBindOnGroup    Options = 0x400000
 
 	OpenInput = OpenInputAsQDef | OpenInputShared | OpenInputExclusive
 )
