@@ -57,6 +57,10 @@ func (c Command) escapes(v Version) bool {
 // hasBody reports whether STOMP gives such a frame a body.
 func (c Command) hasBody() bool { return c == Send || c == Message || c == Error }
 
+// mayCopyLength reports whether the content-length of such a frame may be that of a message. Some
+// clients copy all of a message's headers into a frame that has no body, such as its ACK.
+func (c Command) mayCopyLength() bool { return !c.hasBody() && c != Connect && c != Stomp }
+
 const contentLength = "content-length"
 
 // Frame is one STOMP frame. Its content-length is no header here: it is the length of Body.

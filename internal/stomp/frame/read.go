@@ -94,6 +94,15 @@ func (r *Reader) readFrame() (f Frame, err error) {
 	if err = cmp.Or(err, malformed); err != nil {
 		return f, err
 	}
+	if length > 0 && f.Command.mayCopyLength() {
+		next, err := r.in.Peek(1)
+		if err != nil {
+			return f, err
+		}
+		if next[0] == 0 {
+			length = 0
+		}
+	}
 	if length < 0 {
 		f.Body, err = r.readToNUL()
 	} else {
