@@ -19,6 +19,7 @@ type Header struct{ Name, Value string }
 type Options struct {
 	ParseAddress  func(string) (jms.Address, error)
 	FormatAddress func(jms.Address) string
+	BrokerAliases bool // also reads the names that other STOMP brokers have for headers
 }
 
 // The headers that more than one file or package names.
@@ -124,7 +125,8 @@ var otherReserved = map[string]bool{
 // Reserved reports whether a property of this name must be written prop-NAME.
 func Reserved(name string) bool {
 	_, isField := mqHeader(name)
-	return standardsByName[name] != nil || otherReserved[name] || isField ||
+	_, isAlias := jmsAliases[name]
+	return standardsByName[name] != nil || otherReserved[name] || isField || isAlias ||
 		strings.HasPrefix(name, mqPrefix) || strings.HasPrefix(name, propertyPrefix) ||
 		strings.HasPrefix(name, "JMS_IBM_") && name != "JMS_IBM_Last_Msg_In_Group"
 }
@@ -142,9 +144,13 @@ func mqHeader(name string) (*MQField, bool) {
 // Set applies one header to m. A name that is not reserved sets a string property. Headers that
 // only the gateway sets are ignored.
 func Set(m *jms.Message, name, value string) error {
-	known, err := Options{}.setField(m, name, value)
+	hs, err := Options{}.resolveAliases([]Header{{name, value}})
+	if len(hs) == 0 {
+		return err
+	}
+	known, err := Options{}.setField(m, hs[0].Name, hs[0].Value)
 	if !known {
-		return setProperty(m, Header{name, value}, nil)
+		return setProperty(m, hs[0], nil)
 	}
 	return err
 }

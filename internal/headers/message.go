@@ -27,6 +27,10 @@ func Fill(m *jms.Message, hs []Header, o Options) error {
 	if len(hs) > jms.MaxProperties {
 		return fmt.Errorf("the message is %w of %d headers", mqmd.ErrLimit, jms.MaxProperties)
 	}
+	hs, err := o.resolveAliases(hs)
+	if err != nil {
+		return err
+	}
 	types, err := typesIn(hs, PropertyTypes)
 	if err != nil {
 		return err
@@ -52,7 +56,7 @@ func Fill(m *jms.Message, hs []Header, o Options) error {
 }
 
 func first(hs []Header, name string) string {
-	if i := slices.IndexFunc(hs, func(h Header) bool { return h.Name == name }); i >= 0 {
+	if i := index(hs, name); i >= 0 {
 		return hs[i].Value
 	}
 	return ""
@@ -144,13 +148,18 @@ func Append(dst []Header, m *jms.Message, o Options) []Header {
 	}
 	out.addBody(m)
 	out.addMQFields(m)
+	out.addProperties(m)
+	return out
+}
+
+func (l *list) addProperties(m *jms.Message) {
 	var types jms.Types
 	for _, p := range m.Properties {
 		name := p.Name
 		if Reserved(name) {
 			name = propertyPrefix + name
 		}
-		out = append(out, Header{name, p.Value.String()})
+		*l = append(*l, Header{name, p.Value.String()})
 		if t := p.Value.Type(); t != rfh2.TypeString {
 			if types == nil {
 				types = jms.Types{}
@@ -158,8 +167,7 @@ func Append(dst []Header, m *jms.Message, o Options) []Header {
 			types[p.Name] = t
 		}
 	}
-	out.addTypes(PropertyTypes, types)
-	return out
+	l.addTypes(PropertyTypes, types)
 }
 
 func (o Options) value(m *jms.Message, h *standard) string {

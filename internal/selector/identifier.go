@@ -9,8 +9,8 @@ import (
 
 const correlationID = "JMSCorrelationID"
 
-// headers holds the identifiers that name a field of the message rather than a property.
-var headers = map[string]expr{
+// jmsFields holds the identifiers that name a field of the message rather than a property.
+var jmsFields = map[string]expr{
 	correlationID:       stringHeader(func(m *jms.Message) string { return m.CorrelationID }),
 	"JMSType":           stringHeader(func(m *jms.Message) string { return m.Type }),
 	"JMSMessageID":      stringHeader(messageID),
@@ -26,7 +26,7 @@ var headers = map[string]expr{
 }
 
 func identifier(name string) expr {
-	e, ok := headers[name]
+	e, ok := jmsFields[name]
 	if !ok {
 		e.eval = func(m *jms.Message) value { return property(m, name) }
 	}

@@ -15,6 +15,7 @@ const (
 	tokenEnd    tokenKind = iota
 	tokenSymbol           // an operator, or a keyword in upper case
 	tokenName
+	tokenQuotedName
 	tokenString
 	tokenNumber
 )
@@ -83,7 +84,7 @@ func (l *lexer) advance() {
 	case first == '\'':
 		l.quoted(tokenString, rest)
 	case first == '"':
-		l.quoted(tokenName, rest)
+		l.quoted(tokenQuotedName, rest)
 	case startsName(first):
 		l.word(rest)
 	default:

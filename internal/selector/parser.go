@@ -67,6 +67,7 @@ func (p *parser) unexpected(want string) {
 
 // typed refuses an expression that can never be of the wanted kind.
 func (p *parser) typed(want kind, e expr) expr {
+	e = e.readAs(want)
 	if e.kind != kindUnknown && e.kind != want {
 		p.fail(e.offset, "expected %s, found %s", want, e.kind)
 	}
@@ -110,8 +111,9 @@ func (p *parser) predicate() expr {
 	switch {
 	case p.at("=", "<>"):
 		op, right := p.take().text, p.sum()
+		left = left.readAs(right.kind)
 		if left.kind != kindUnknown {
-			p.typed(left.kind, right)
+			right = p.typed(left.kind, right)
 		}
 		return compare(op, left, right)
 	case p.at("<", "<=", ">", ">="):
@@ -199,6 +201,8 @@ func (p *parser) primary() expr {
 	switch {
 	case p.token.kind == tokenName:
 		return identifier(p.take().text)
+	case p.token.kind == tokenQuotedName:
+		return quotedName(p.take().text)
 	case p.token.kind == tokenString:
 		return literal(text(p.take().text))
 	case p.token.kind == tokenNumber:

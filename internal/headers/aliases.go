@@ -1,0 +1,120 @@
+package headers
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/mqgateway/mqgateway/jms"
+)
+
+// An alias is another name that senders have for a header. It is never written.
+type alias struct {
+	header  string                       // empty for a field that the send itself sets
+	convert func(string) (string, error) // into the header's terms; nil if they are the same
+}
+
+// jmsAliases hold in every protocol. JMS reserves these names, so no property needs them.
+var jmsAliases = map[string]alias{
+	"JMSCorrelationID": {header: "correlation-id"},
+	"JMSReplyTo":       {header: "reply-to"},
+	"JMSType":          {header: "type"},
+	"JMSPriority":      {header: "priority"},
+	"JMSExpiration":    {header: "expires"},
+	"JMSDeliveryMode":  {header: "persistent", convert: convertDeliveryMode},
+	"JMSMessageID":     {},
+	"JMSTimestamp":     {},
+	"JMSRedelivered":   {},
+	"JMSDestination":   {},
+}
+
+// brokerAliases hold only with [Options.BrokerAliases]. Elsewhere these are properties like any other.
+var brokerAliases = map[string]alias{
+	"expiration":   {header: "ttl"},       // RabbitMQ
+	"amq-msg-type": {header: BodyKind},    // ActiveMQ
+	"_AMQ_DUPL_ID": {header: "dedupe-id"}, // Artemis
+}
+
+// deliveryModeWords holds the names of JMS's constants, their values, and the words of persistent.
+var deliveryModeWords = map[string]bool{
+	"persistent": true, "2": true, "true": true,
+	"nonpersistent": false, "1": false, "false": false,
+}
+
+func convertDeliveryMode(s string) (string, error) {
+	persistent, ok := deliveryModeWords[Fold(s)]
+	if !ok || strings.HasPrefix(s, "-") { // Fold would read -1 as 1
+		return "", fmt.Errorf("%q is not PERSISTENT (2) or NON_PERSISTENT (1)", s)
+	}
+	return strconv.FormatBool(persistent), nil
+}
+
+func (o Options) alias(name string) (alias, bool) {
+	a, ok := jmsAliases[name]
+	if !ok && o.BrokerAliases {
+		a, ok = brokerAliases[name]
+	}
+	return a, ok
+}
+
+func (o Options) isAlias(h Header) bool {
+	_, ok := o.alias(h.Name)
+	return ok
+}
+
+// resolveAliases returns hs with each alias replaced by its header. It does not change hs.
+func (o Options) resolveAliases(hs []Header) ([]Header, error) {
+	if !slices.ContainsFunc(hs, o.isAlias) {
+		return hs, nil
+	}
+	resolved := slices.DeleteFunc(slices.Clone(hs), o.isAlias)
+	seen := map[string]bool{}
+	for _, h := range hs {
+		a, ok := o.alias(h.Name)
+		if !ok || a.header == "" || seen[h.Name] {
+			continue
+		}
+		seen[h.Name] = true
+		value, err := o.translate(a, h.Value, hs)
+		if err != nil {
+			return nil, fmt.Errorf("header %s: %w", h.Name, err)
+		}
+		resolved = append(resolved, Header{a.header, value})
+	}
+	return resolved, nil
+}
+
+// translate returns the value of an alias in its header's terms. If hs has that header too, the two
+// must agree.
+func (o Options) translate(a alias, given string, hs []Header) (value string, err error) {
+	value = given
+	if a.convert != nil {
+		if value, err = a.convert(given); err != nil {
+			return "", err
+		}
+	}
+	meant, err := o.normalize(Header{a.header, value})
+	if err != nil {
+		return "", err
+	}
+	if i := index(hs, a.header); i >= 0 {
+		// A value that cannot be read is refused later, under its own name.
+		if other, err := o.normalize(hs[i]); err == nil && other != meant {
+			return "", fmt.Errorf("%q disagrees with %s, which is %q", given, a.header, hs[i].Value)
+		}
+	}
+	return value, nil
+}
+
+// normalize returns a header's value as it would be written, so that 30s and 30000 are equal.
+func (o Options) normalize(h Header) (string, error) {
+	if h.Name == BodyKind {
+		kind, err := jms.ParseBodyKind(Fold(h.Value))
+		return kind.String(), err
+	}
+	var m jms.Message
+	field := standardsByName[h.Name]
+	err := o.setStandard(&m, field, h.Value)
+	return o.value(&m, field), err
+}
