@@ -127,6 +127,14 @@ func (d *Delivery) Nack(ctx context.Context) error {
 	return tx.Commit(ctx)
 }
 
+// SetAside rejects the message for good, as if it had failed as often as its queue allows. On a
+// queue that is its own exception destination, it is like [Delivery.Nack].
+func (d *Delivery) SetAside(ctx context.Context) error {
+	tx := d.broker.Begin()
+	tx.SetAside(d)
+	return tx.Commit(ctx)
+}
+
 // Browse yields a queue's messages in the order of delivery, unacknowledged ones included, and
 // takes none. It is no snapshot: it misses messages that arrive behind it. An error ends it.
 func (b *Broker) Browse(ctx context.Context, from jms.Address, opts ...ConsumeOption) iter.Seq2[*jms.Message, error] {

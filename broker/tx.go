@@ -44,6 +44,9 @@ func (tx *Tx) Ack(d *Delivery) { tx.core.Settle(d.core, bus.Ack) }
 // Nack adds a rejection: see [Delivery.Nack].
 func (tx *Tx) Nack(d *Delivery) { tx.core.Settle(d.core, bus.Nack) }
 
+// SetAside adds a final rejection: see [Delivery.SetAside].
+func (tx *Tx) SetAside(d *Delivery) { tx.core.Settle(d.core, bus.SetAside) }
+
 // Commit applies the transaction and waits until it is as safe as its messages ask. If it is
 // refused, its deliveries are still outstanding.
 func (tx *Tx) Commit(ctx context.Context) error { return tx.Submit(ctx).Wait(ctx) }

@@ -86,10 +86,11 @@ type Settlement struct {
 // Verdict is what becomes of a delivery.
 type Verdict uint8
 
-// The verdicts.
+// The verdicts. Their numbers pass between nodes, so new ones go at the end.
 const (
-	Ack     Verdict = iota // received: it is removed, and reported
-	Nack                   // failed: it comes again, or is set aside
-	Discard                // removed by an operator, with no report
-	Return                 // put back through no fault of its own
+	Ack      Verdict = iota // received: it is removed, and reported
+	Nack                    // failed: it comes again, or is set aside
+	Discard                 // removed by an operator, with no report
+	Return                  // put back through no fault of its own
+	SetAside                // rejected for good: it goes to the exception destination at once
 )

@@ -110,6 +110,8 @@ func (r *localReader) settle(tx *dispatch.Tx, s Settlement) bool {
 		tx.Ack(h)
 	case s.Verdict == Nack:
 		tx.Nack(h)
+	case s.Verdict == SetAside:
+		tx.NackForGood(h)
 	case s.Verdict == Discard:
 		tx.Discard(h)
 	default:

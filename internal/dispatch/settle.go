@@ -74,6 +74,19 @@ func (tx *Tx) Nack(h *Held) { tx.fail(h, true) }
 // consumer gets the messages in their order.
 func (tx *Tx) Abandon(h *Held) { tx.fail(h, false) }
 
+// Rejected returns the cause for a message that its consumer will never take.
+func Rejected() Cause { return Cause{mqmd.ReasonBackoutThresholdReached, "rejected by its consumer"} }
+
+// NackForGood sets a message aside at its consumer's word. On a queue that is its own exception
+// destination there is nowhere further to go, so there it is like [Tx.Nack].
+func (tx *Tx) NackForGood(h *Held) {
+	if at := AddressOf(h.queue); exceptionDestination(tx.d.Table(), at) == at {
+		tx.Nack(h)
+		return
+	}
+	tx.SetAside(h, Rejected())
+}
+
 func (tx *Tx) fail(h *Held, delayed bool) {
 	at := AddressOf(h.queue)
 	dest := tx.d.settings(at)

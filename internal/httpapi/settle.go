@@ -10,8 +10,8 @@ import (
 	"github.com/mqgateway/mqgateway/broker"
 )
 
-// A settlement lists the leases that one transaction acknowledges and rejects.
-type settlement struct{ ack, nack []leaseID }
+// A settlement lists the leases that one transaction acknowledges, rejects and sets aside.
+type settlement struct{ ack, nack, setAside []leaseID }
 
 func (c *call) lease() leaseID { return leaseID(c.PathValue("lease")) }
 
@@ -23,8 +23,12 @@ func (s *Server) ack(c *call) (answer, error) {
 }
 
 func (s *Server) nack(c *call) (answer, error) {
+	requeue := c.query.flagOr("requeue", true)
 	if err := c.endBodiless(); err != nil {
 		return answer{}, err
+	}
+	if !requeue {
+		return s.settle(c, settlement{setAside: []leaseID{c.lease()}})
 	}
 	return s.settle(c, settlement{nack: []leaseID{c.lease()}})
 }
@@ -34,12 +38,12 @@ func (s *Server) settleBatch(c *call) (answer, error) {
 		return answer{}, err
 	}
 	var todo settlement
-	lists := map[string]*[]leaseID{"ack": &todo.ack, "nack": &todo.nack}
+	lists := map[string]*[]leaseID{"ack": &todo.ack, "nack": &todo.nack, "set_aside": &todo.setAside}
 	seen := map[leaseID]bool{}
 	err := eachOfDocument(c.body, func(name string, value json.RawMessage) error {
 		list := lists[name]
 		if list == nil {
-			return invalid.errorf("a settlement has ack and nack, not %.60q", name)
+			return invalid.errorf("a settlement has ack, nack and set_aside, not %.60q", name)
 		}
 		return within(name, eachElement(value, s.limits.Batch, func(_ int, element json.RawMessage) error {
 			text, err := decodeString(element)
@@ -61,15 +65,19 @@ func (s *Server) settle(c *call, todo settlement) (answer, error) {
 	tx := s.broker.Begin()
 	defer tx.Rollback()
 	var settled []*lease
-	for i, id := range slices.Concat(todo.ack, todo.nack) {
+	for i, id := range slices.Concat(todo.ack, todo.nack, todo.setAside) {
 		l, err := s.leases.find(id, c.who)
 		if err != nil {
 			return answer{}, err
 		}
-		if settled = append(settled, l); i < len(todo.ack) {
+		settled = append(settled, l)
+		switch {
+		case i < len(todo.ack):
 			tx.Ack(l.delivery)
-		} else {
+		case i < len(todo.ack)+len(todo.nack):
 			tx.Nack(l.delivery)
+		default:
+			tx.SetAside(l.delivery)
 		}
 	}
 	ctx, cancel := c.committing()

@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/mqgateway/mqgateway/broker"
+	"github.com/mqgateway/mqgateway/internal/headers"
 	"github.com/mqgateway/mqgateway/internal/stomp/frame"
 )
 
@@ -30,7 +31,11 @@ func (s *session) acknowledge(f frame.Frame) error {
 	if err != nil {
 		return err
 	}
-	v := verdict{s.unacked.claim(id, f.Get("subscription")), f.Command == frame.Ack}
+	action, err := actionOf(f)
+	if err != nil {
+		return err
+	}
+	v := verdict{s.unacked.claim(id, f.Get("subscription")), action}
 	if v.messages == nil {
 		return fmt.Errorf("message %q awaits no acknowledgement here: it has had one, "+
 			"its subscription has ended or has ack:auto, or it was not delivered on this connection", id)
@@ -45,11 +50,25 @@ func (s *session) acknowledge(f frame.Frame) error {
 	return s.confirm(f)
 }
 
+// actionOf returns what an ACK or NACK does to each message that it covers.
+func actionOf(f frame.Frame) (action, error) {
+	if f.Command == frame.Ack {
+		return (*broker.Tx).Ack, nil
+	}
+	switch requeue, err := headers.ParseBool(cmp.Or(f.Get("requeue"), "true")); {
+	case err != nil:
+		return nil, fmt.Errorf("header requeue: %w", err)
+	case requeue:
+		return (*broker.Tx).Nack, nil
+	}
+	return (*broker.Tx).SetAside, nil
+}
+
 // settleNow acts on a verdict outside a transaction. Gathered messages are settled one by one, since
 // no transaction spans their engines.
 func (s *session) settleNow(r receiptID, v verdict) error {
 	for v.messages[0].sub.gathers && len(v.messages) > 1 {
-		first := verdict{v.messages[:1], v.accepted}
+		first := verdict{v.messages[:1], v.action}
 		v.messages = v.messages[1:]
 		if err := s.settle(s.broker.Begin(), receiptID{}, first); err != nil {
 			s.unacked.unclaim(v.messages)
@@ -128,9 +147,9 @@ func (u *unacked) add(sub *subscription, d *broker.Delivery) string {
 func (u *unacked) room(ctx context.Context, sub *subscription) int {
 	for w := &sub.window; ctx.Err() == nil; {
 		u.mu.Lock()
-		free, open := sub.prefetch-w.messages.Len()-w.inHand, w.bytes < maxWindowBytes
+		free := sub.free()
 		u.mu.Unlock()
-		if free > 0 && open {
+		if free > 0 {
 			return free
 		}
 		select {
@@ -139,6 +158,21 @@ func (u *unacked) room(ctx context.Context, sub *subscription) int {
 		}
 	}
 	return 0
+}
+
+// free returns how many more messages the subscription may be given now.
+func (sub *subscription) free() int {
+	w := &sub.window
+	free := sub.prefetch - w.messages.Len() - w.inHand
+	switch {
+	case w.bytes >= maxWindowBytes:
+		return 0
+	case sub.windowSize == 0:
+		return free
+	case w.bytes >= sub.windowSize || w.inHand > 0:
+		return 0
+	}
+	return min(free, 1) // the next message may fill the window
 }
 
 // claim returns the messages that an ACK or NACK covers, or nil. They leave their window with the

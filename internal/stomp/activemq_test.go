@@ -87,6 +87,16 @@ var script = []struct {
 	}},
 	{name: "Cumulative ACK", ours: "left: 3", run: func(p play) string { return p.settle(ackClient, ack) }},
 	{name: "Individual ACK", ours: "left: 1 3", run: func(p play) string { return p.settle(ackIndividual, ack) }},
+	{name: "ACK with a content-length", ours: "left: 1 3", run: func(p play) string {
+		return p.settle(ackIndividual, func(m frame.Frame, _ ...string) frame.Frame { return ack(m, "content-length", "1") })
+	}},
+	{name: "NACK with requeue:false", ours: "left: 1 3", run: func(p play) string {
+		return p.settle(ackIndividual, func(m frame.Frame, _ ...string) frame.Frame { return nack(m, "requeue", "false") })
+	}},
+	{name: "JMS names", ours: "c t", run: func(p play) string {
+		m := p.echo(send(p.q, "x", "JMSCorrelationID", "c", "JMSType", "t"))
+		return m.Get("correlation-id") + " " + m.Get("type")
+	}},
 	{name: "COMMIT", ours: "left: 2", run: func(p play) string { return p.transact(frame.Commit) }},
 	{name: "ABORT", ours: "left: 1", run: func(p play) string { return p.transact(frame.Abort) }},
 	{name: "Redelivery", ours: "true", run: func(p play) string {

@@ -51,9 +51,12 @@ func (s *session) connect(f frame.Frame) error {
 	id := jms.NewID().String()[len("ID:"):][:16]
 	s.log = s.log.With().Str("session", id).Logger()
 	s.log.Debug().Str("version", string(version)).Msg("STOMP client connected")
-	err = s.out.send(frame.New(frame.Connected, "version", string(version), "session", id, "server", "mqgateway",
-		"heart-beat", fmt.Sprintf("%d,%d", outgoing.Milliseconds(), incoming.Milliseconds())))
-	if err != nil {
+	answer := frame.New(frame.Connected, "version", string(version), "session", id, "server", "mqgateway",
+		"heart-beat", fmt.Sprintf("%d,%d", outgoing.Milliseconds(), incoming.Milliseconds()))
+	if request, ok := f.Lookup("request-id"); ok { // as ActiveMQ and Artemis do
+		answer.Add("response-id", request)
+	}
+	if err := s.out.send(answer); err != nil {
 		return fmt.Errorf("%w: %w", errGone, err)
 	}
 	_ = s.transport.socket().SetDeadline(time.Time{})

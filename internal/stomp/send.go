@@ -31,7 +31,7 @@ func (s *session) send(f frame.Frame) error {
 	defer func() { *m = jms.Message{} }()
 	m.Body = f.Body
 	own := slices.DeleteFunc(append(make([]headers.Header, 0, usualHeaders), f.Headers...), belongsToProtocol)
-	if err := headers.Fill(m, own, headers.Options{ParseAddress: s.parseAddress}); err != nil {
+	if err := headers.Fill(m, own, headers.Options{ParseAddress: s.parseAddress, BrokerAliases: !isForwarded(f)}); err != nil {
 		return unreadable{err}
 	}
 	profile := cmp.Or(f.Get(headers.Producer), s.producer)
@@ -54,6 +54,11 @@ func (s *session) send(f frame.Frame) error {
 	}
 	return s.submit(tx, receiptOf(f))
 }
+
+// isForwarded reports whether a gateway wrote the headers of a SEND, for a link or in a MESSAGE that
+// a client passes on. There a name such as expiration is a property, and must not become a time to
+// live. A gateway always writes both of these headers, where a sender needs only one.
+func isForwarded(f frame.Frame) bool { return f.Get("reliability") != "" && f.Get("persistent") != "" }
 
 // belongsToProtocol includes the headers of MESSAGE, so that a client can forward one as it is.
 func belongsToProtocol(h headers.Header) bool {

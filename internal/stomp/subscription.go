@@ -38,6 +38,7 @@ type subscription struct {
 	destination string // as the client wrote it
 	mode        ackMode
 	prefetch    int
+	windowSize  int // the bytes of unacknowledged bodies at which the client wants a pause; 0 if it named none
 	browser     bool
 	gathers     bool
 
@@ -61,6 +62,9 @@ func parseSubscription(f frame.Frame, v frame.Version) (sub *subscription, err e
 		return nil, fmt.Errorf("header ack: %q is not auto, client or client-individual", sub.mode)
 	}
 	if sub.prefetch, err = parsePrefetch(f); err != nil {
+		return nil, err
+	}
+	if err := sub.parseWindowSize(f); err != nil {
 		return nil, err
 	}
 	if sub.browser, err = headers.ParseBool(cmp.Or(f.Get("browser"), "false")); err != nil {
@@ -102,6 +106,25 @@ func parsePrefetch(f frame.Frame) (int, error) {
 		}
 	}
 	return defaultPrefetch, nil
+}
+
+// parseWindowSize reads Artemis's prefetch, which counts bytes. Its -1 is no limit.
+func (sub *subscription) parseWindowSize(f frame.Frame) error {
+	const name = "consumer-window-size"
+	text, ok := f.Lookup(name)
+	if !ok {
+		return nil
+	}
+	n, err := strconv.Atoi(text)
+	switch {
+	case err != nil || n < -1:
+		return fmt.Errorf("header %s: %q is not a number of bytes, or -1", name, text)
+	case n == 0:
+		sub.prefetch = 1
+	case n > 0 && sub.mode != ackAuto:
+		sub.windowSize = n
+	}
+	return nil
 }
 
 func (s *session) subscribe(f frame.Frame) error {

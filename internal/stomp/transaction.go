@@ -19,16 +19,15 @@ type transaction struct {
 // A verdict is one ACK or NACK, with the messages that it covers.
 type verdict struct {
 	messages []*outstanding
-	accepted bool
+	action   action
 }
+
+// An action adds the end of one delivery to a transaction.
+type action func(*broker.Tx, *broker.Delivery)
 
 func (v verdict) addTo(tx *broker.Tx) {
 	for _, o := range v.messages {
-		if v.accepted {
-			tx.Ack(o.delivery)
-		} else {
-			tx.Nack(o.delivery)
-		}
+		v.action(tx, o.delivery)
 	}
 }
 
