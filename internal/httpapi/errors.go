@@ -1,35 +1,34 @@
 package httpapi
 
 import (
-	"errors"
-	"fmt"
 	"net/http"
 
-	"github.com/mqgateway/mqgateway/broker"
-	"github.com/mqgateway/mqgateway/internal/auth"
+	"github.com/mqgateway/mqgateway/internal/errcode"
 )
 
-// A code is the stable name of a kind of error.
-type code string
+// A code is an error code that has an HTTP status.
+type code errcode.Code
 
 const (
-	invalid            code = "invalid"
-	unauthenticated    code = "unauthenticated"
-	forbidden          code = "forbidden"
-	crossOrigin        code = "cross_origin"
-	notFound           code = "not_found"
-	unknownDestination code = "unknown_destination"
-	methodNotAllowed   code = "method_not_allowed"
-	tooSlow            code = "too_slow"
-	leaseEnded         code = "lease_ended"
-	tooLarge           code = "too_large"
-	unsupported        code = "unsupported_encoding"
-	refused            code = "refused"
-	outcomeUnknown     code = "outcome_unknown"
-	internal           code = "internal"
-	full               code = "full"
-	unavailable        code = "unavailable"
-	noReply            code = "no_reply"
+	invalid            = code(errcode.Invalid)
+	unauthenticated    = code(errcode.Unauthenticated)
+	forbidden          = code(errcode.Forbidden)
+	unknownDestination = code(errcode.UnknownDestination)
+	tooSlow            = code(errcode.TooSlow)
+	leaseEnded         = code(errcode.LeaseEnded)
+	tooLarge           = code(errcode.TooLarge)
+	refused            = code(errcode.Refused)
+	outcomeUnknown     = code(errcode.OutcomeUnknown)
+	internal           = code(errcode.Internal)
+	full               = code(errcode.Full)
+	unavailable        = code(errcode.Unavailable)
+
+	// These are HTTP's own.
+	crossOrigin      code = "cross_origin"
+	notFound         code = "not_found"
+	methodNotAllowed code = "method_not_allowed"
+	unsupported      code = "unsupported_encoding"
+	noReply          code = "no_reply"
 )
 
 var statuses = map[code]int{
@@ -57,42 +56,11 @@ var (
 	errHungUp   = unavailable.errorf("the client has closed the connection")
 )
 
-type codedError struct {
-	code code
-	error
-}
-
-func (e *codedError) Unwrap() error { return e.error }
-
 func (c code) errorf(format string, args ...any) error {
-	return &codedError{c, fmt.Errorf(format, args...)}
+	return errcode.Code(c).Errorf(format, args...)
 }
 
-func codeOf(err error) code {
-	if errors.Is(err, broker.ErrOutcomeUnknown) { // first: its cause must not pass for a refusal
-		return outcomeUnknown
-	}
-	if coded, ok := errors.AsType[*codedError](err); ok {
-		return coded.code
-	}
-	switch {
-	case errors.Is(err, auth.ErrUnauthenticated):
-		return unauthenticated
-	case errors.Is(err, auth.ErrForbidden):
-		return forbidden
-	case errors.Is(err, broker.ErrUnknownDestination):
-		return unknownDestination
-	case errors.Is(err, broker.ErrRefused):
-		return refused
-	case errors.Is(err, broker.ErrFull):
-		return full
-	case errors.Is(err, broker.ErrSettled):
-		return leaseEnded
-	case errors.Is(err, broker.ErrUnavailable), errors.Is(err, broker.ErrClosed), errors.Is(err, auth.ErrBusy):
-		return unavailable
-	}
-	return internal
-}
+func codeOf(err error) code { return code(errcode.Of(err)) }
 
 type failure struct {
 	Error problem `json:"error"`

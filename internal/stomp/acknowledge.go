@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"container/list"
 	"context"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
 
 	"github.com/mqgateway/mqgateway/broker"
+	"github.com/mqgateway/mqgateway/internal/errcode"
 	"github.com/mqgateway/mqgateway/internal/headers"
 	"github.com/mqgateway/mqgateway/internal/stomp/frame"
 )
@@ -24,7 +24,7 @@ func (s *session) acknowledge(f frame.Frame) error {
 	}
 	id := cmp.Or(f.Get(name), f.Get("id"), f.Get("message-id"))
 	if id == "" {
-		return fmt.Errorf("%s needs the header %s", f.Command, name)
+		return errcode.Invalid.Errorf("%s needs the header %s", f.Command, name)
 	}
 	id = strings.Replace(id, `\c`, ":", 1) // go-stomp escapes in 1.0 too
 	t, err := s.enclosing(f)
@@ -37,7 +37,7 @@ func (s *session) acknowledge(f frame.Frame) error {
 	}
 	v := verdict{s.unacked.claim(id, f.Get("subscription")), action}
 	if v.messages == nil {
-		return fmt.Errorf("message %q awaits no acknowledgement here: it has had one, "+
+		return errcode.LeaseEnded.Errorf("message %q awaits no acknowledgement here: it has had one, "+
 			"its subscription has ended or has ack:auto, or it was not delivered on this connection", id)
 	}
 	defer s.unacked.reopen(v.messages[0].sub)
@@ -57,7 +57,7 @@ func actionOf(f frame.Frame) (action, error) {
 	}
 	switch requeue, err := headers.ParseBool(cmp.Or(f.Get("requeue"), "true")); {
 	case err != nil:
-		return nil, fmt.Errorf("header requeue: %w", err)
+		return nil, errcode.Invalid.Errorf("header requeue: %w", err)
 	case requeue:
 		return (*broker.Tx).Nack, nil
 	}

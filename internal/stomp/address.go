@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/mqgateway/mqgateway/internal/errcode"
 	"github.com/mqgateway/mqgateway/jms"
 )
 
@@ -18,7 +19,7 @@ const (
 // parseAddress reads a destination. A temporary queue is made when the session first names it.
 func (s *session) parseAddress(text string) (jms.Address, error) {
 	if name, ok := strings.CutPrefix(text, queuePrefix); ok {
-		return jms.ParseAddress(name)
+		return parseBareAddress(name)
 	}
 	if name, ok := strings.CutPrefix(text, temporaryPrefix); ok && name != "" {
 		return s.temporary(name)
@@ -26,14 +27,22 @@ func (s *session) parseAddress(text string) (jms.Address, error) {
 	if topic, ok := strings.CutPrefix(text, topicPrefix); ok {
 		a, err := jms.ParseAddress(bareTopicPrefix + topic)
 		if err != nil {
-			return a, fmt.Errorf("address %q is not /topic/STRING@BUS: topics are on foreign buses", text)
+			return a, badAddress{fmt.Errorf("address %q is not /topic/STRING@BUS: topics are on foreign buses", text)}
 		}
 		return a, nil
 	}
 	if strings.HasPrefix(text, "/") {
-		return jms.Address{}, fmt.Errorf("address %q is not /queue/NAME, /temp-queue/NAME or /topic/STRING@BUS", text)
+		return jms.Address{}, badAddress{fmt.Errorf("address %q is not /queue/NAME, /temp-queue/NAME or /topic/STRING@BUS", text)}
 	}
-	return jms.ParseAddress(text)
+	return parseBareAddress(text)
+}
+
+func parseBareAddress(text string) (jms.Address, error) {
+	a, err := jms.ParseAddress(text)
+	if err != nil {
+		return a, badAddress{err}
+	}
+	return a, nil
 }
 
 // formatAddress writes an address that means the same on every connection. For a temporary queue
@@ -50,7 +59,7 @@ func (s *session) temporary(name string) (jms.Address, error) {
 		return q.Address(), nil
 	}
 	if len(s.temporaries) >= s.limits.Subscriptions {
-		return jms.Address{}, fmt.Errorf("the limit of %d temporary queues on one connection is reached", s.limits.Subscriptions)
+		return jms.Address{}, errcode.Full.Errorf("the limit of %d temporary queues on one connection is reached", s.limits.Subscriptions)
 	}
 	q, err := s.broker.TemporaryQueue()
 	if err != nil {

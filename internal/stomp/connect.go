@@ -2,7 +2,6 @@ package stomp
 
 import (
 	"crypto/tls"
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -10,6 +9,7 @@ import (
 	"time"
 
 	"github.com/mqgateway/mqgateway/internal/auth"
+	"github.com/mqgateway/mqgateway/internal/errcode"
 	"github.com/mqgateway/mqgateway/internal/headers"
 	"github.com/mqgateway/mqgateway/internal/stomp/frame"
 	"github.com/mqgateway/mqgateway/jms"
@@ -23,7 +23,7 @@ const (
 	minLateness = time.Second
 )
 
-var errVersion = errors.New("the gateway speaks STOMP " + spokenVersions)
+var errVersion = errcode.Invalid.Errorf("the gateway speaks STOMP " + spokenVersions)
 
 func (s *session) connect(f frame.Frame) error {
 	version, err := chooseVersion(f.Get("accept-version"))
@@ -103,7 +103,7 @@ func chooseHeartBeats(offer string) (incoming, outgoing time.Duration, err error
 	for i, text := range [...]string{sends, wants} {
 		ms, err := strconv.ParseUint(strings.TrimSpace(text), 10, 32)
 		if err != nil {
-			return 0, 0, fmt.Errorf("header heart-beat: %.40q is not two numbers of milliseconds, such as 10000,10000", offer)
+			return 0, 0, errcode.Invalid.Errorf("header heart-beat: %.40q is not two numbers of milliseconds, such as 10000,10000", offer)
 		}
 		if ms > 0 {
 			intervals[i] = max(time.Duration(ms)*time.Millisecond, minHeartBeat)

@@ -2,6 +2,7 @@ package stomp
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 
 	"github.com/mqgateway/mqgateway/broker"
@@ -23,6 +24,14 @@ func (s *session) send(f frame.Frame) error {
 	if err != nil {
 		return err
 	}
+	err = s.sendTo(to, f)
+	if to.IsTemporary() && errors.Is(err, broker.ErrUnknownDestination) {
+		return goneForGood{err}
+	}
+	return err
+}
+
+func (s *session) sendTo(to jms.Address, f frame.Frame) error {
 	t, err := s.enclosing(f)
 	if err != nil {
 		return err

@@ -19,6 +19,7 @@ import (
 
 	"github.com/mqgateway/mqgateway/broker"
 	"github.com/mqgateway/mqgateway/internal/auth"
+	"github.com/mqgateway/mqgateway/internal/errcode"
 )
 
 // Config sets up a [Server].
@@ -66,7 +67,7 @@ const (
 	acceptPause = 250 * time.Millisecond
 )
 
-var errStopping = errors.New("the gateway is stopping")
+var errStopping = errcode.Unavailable.Errorf("the gateway is stopping")
 
 // Server is a STOMP server. As an [net/http.Handler] it serves STOMP over WebSocket.
 type Server struct {
@@ -158,7 +159,7 @@ func (s *Server) admit(t transport) (run func()) {
 	defer s.mu.Unlock()
 	count, refusal := &s.admitted, error(nil)
 	if s.admitted >= s.limits.Connections {
-		count, refusal = &s.turnedAway, fmt.Errorf("the limit of %d connections is reached", s.limits.Connections)
+		count, refusal = &s.turnedAway, errcode.Unavailable.Errorf("the limit of %d connections is reached", s.limits.Connections)
 	}
 	if s.running.Err() != nil || refusal != nil && s.turnedAway >= maxTurnedAway {
 		sever(t.socket())

@@ -14,6 +14,7 @@ import (
 
 	"github.com/mqgateway/mqgateway/broker"
 	"github.com/mqgateway/mqgateway/internal/auth"
+	"github.com/mqgateway/mqgateway/internal/errcode"
 	"github.com/mqgateway/mqgateway/internal/stomp/frame"
 	"github.com/mqgateway/mqgateway/jms"
 )
@@ -154,9 +155,9 @@ func (s *session) explain(err error) error {
 	case !errors.Is(err, os.ErrDeadlineExceeded):
 		return fmt.Errorf("%w: %w", errGone, err)
 	case s.connected:
-		return fmt.Errorf("no frame or heart-beat came for %v", s.silence)
+		return errcode.TooSlow.Errorf("no frame or heart-beat came for %v", s.silence)
 	default:
-		return fmt.Errorf("no CONNECT frame came within %v", s.limits.ConnectTimeout)
+		return errcode.TooSlow.Errorf("no CONNECT frame came within %v", s.limits.ConnectTimeout)
 	}
 }
 
@@ -166,9 +167,9 @@ func (s *session) handle(f frame.Frame) error {
 	case !s.connected && opening:
 		return s.connect(f)
 	case !s.connected:
-		return fmt.Errorf("the first frame must be CONNECT, not %s", f.Command)
+		return errcode.Invalid.Errorf("the first frame must be CONNECT, not %s", f.Command)
 	case opening:
-		return errors.New("the client is connected already")
+		return errcode.Invalid.Errorf("the client is connected already")
 	case s.who.Err() != nil:
 		return s.who.Err()
 	}
@@ -190,7 +191,7 @@ func (s *session) handle(f frame.Frame) error {
 	case frame.Disconnect:
 		return errDisconnected
 	default:
-		return fmt.Errorf("only a server sends %s", f.Command)
+		return errcode.Invalid.Errorf("only a server sends %s", f.Command)
 	}
 }
 
@@ -198,7 +199,7 @@ func (s *session) handle(f frame.Frame) error {
 func required(f frame.Frame, name string) (string, error) {
 	value := f.Get(name)
 	if value == "" {
-		return "", fmt.Errorf("%s needs the header %s", f.Command, name)
+		return "", errcode.Invalid.Errorf("%s needs the header %s", f.Command, name)
 	}
 	return value, nil
 }
@@ -277,32 +278,4 @@ func (s *session) farewell(e ending) {
 		_ = s.out.send(errorFrame(e))
 	}
 	s.log.WithLevel(level).AnErr("reason", loggable(e.cause)).Msg("STOMP connection closed")
-}
-
-// loggable keeps only the kind of an error that may quote a passcode or a part of a body. The
-// client is told all of it.
-func loggable(err error) error {
-	if _, ok := errors.AsType[unreadable](err); ok {
-		return errors.New("a message's headers or body cannot be read")
-	}
-	for _, kind := range [...]error{frame.ErrMalformed, broker.ErrRefused} {
-		if errors.Is(err, kind) {
-			return kind
-		}
-	}
-	return err
-}
-
-// unreadable marks the error of a frame that makes no message.
-type unreadable struct{ error }
-
-func errorFrame(e ending) frame.Frame {
-	f := e.receipt.frame(frame.Error)
-	f.Add("message", e.cause.Error())
-	if errors.Is(e.cause, errVersion) {
-		f.Add("version", spokenVersions)
-	}
-	f.Add("content-type", "text/plain;charset=utf-8")
-	f.Body = []byte(e.cause.Error() + "\n")
-	return f
 }

@@ -3,7 +3,6 @@ package stomp
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/mqgateway/mqgateway/broker"
 	"github.com/mqgateway/mqgateway/internal/auth"
+	"github.com/mqgateway/mqgateway/internal/errcode"
 	"github.com/mqgateway/mqgateway/internal/headers"
 	"github.com/mqgateway/mqgateway/internal/stomp/frame"
 	"github.com/mqgateway/mqgateway/jms"
@@ -59,7 +59,7 @@ func parseSubscription(f frame.Frame, v frame.Version) (sub *subscription, err e
 		return nil, err
 	}
 	if sub.mode != ackAuto && sub.mode != ackClient && sub.mode != ackIndividual {
-		return nil, fmt.Errorf("header ack: %q is not auto, client or client-individual", sub.mode)
+		return nil, errcode.Invalid.Errorf("header ack: %q is not auto, client or client-individual", sub.mode)
 	}
 	if sub.prefetch, err = parsePrefetch(f); err != nil {
 		return nil, err
@@ -68,13 +68,13 @@ func parseSubscription(f frame.Frame, v frame.Version) (sub *subscription, err e
 		return nil, err
 	}
 	if sub.browser, err = headers.ParseBool(cmp.Or(f.Get("browser"), "false")); err != nil {
-		return nil, fmt.Errorf("header browser: %w", err)
+		return nil, errcode.Invalid.Errorf("header browser: %w", err)
 	}
 	if sub.gathers, err = headers.ParseBool(cmp.Or(f.Get("gather"), "false")); err != nil {
-		return nil, fmt.Errorf("header gather: %w", err)
+		return nil, errcode.Invalid.Errorf("header gather: %w", err)
 	}
 	if sub.browser && sub.mode != ackAuto {
-		return nil, errors.New("a browser takes no messages, so it needs ack:auto")
+		return nil, errcode.Invalid.Errorf("a browser takes no messages, so it needs ack:auto")
 	}
 	return sub, nil
 }
@@ -96,7 +96,7 @@ func parsePrefetch(f frame.Frame) (int, error) {
 		n, err := strconv.Atoi(text)
 		switch {
 		case err != nil || n < 0:
-			return 0, fmt.Errorf("header %s: %q is not a number of messages", name, text)
+			return 0, errcode.Invalid.Errorf("header %s: %q is not a number of messages", name, text)
 		case n > 0:
 			return min(n, maxPrefetch), nil
 		case name == "prefetch-count": // RabbitMQ's 0 is no limit
@@ -118,7 +118,7 @@ func (sub *subscription) parseWindowSize(f frame.Frame) error {
 	n, err := strconv.Atoi(text)
 	switch {
 	case err != nil || n < -1:
-		return fmt.Errorf("header %s: %q is not a number of bytes, or -1", name, text)
+		return errcode.Invalid.Errorf("header %s: %q is not a number of bytes, or -1", name, text)
 	case n == 0:
 		sub.prefetch = 1
 	case n > 0 && sub.mode != ackAuto:
@@ -133,9 +133,9 @@ func (s *session) subscribe(f frame.Frame) error {
 	case err != nil:
 		return err
 	case s.subscriptions[sub.id] != nil:
-		return fmt.Errorf("subscription %q exists already", sub.id)
+		return errcode.Invalid.Errorf("subscription %q exists already", sub.id)
 	case len(s.subscriptions) >= s.limits.Subscriptions:
-		return fmt.Errorf("the limit of %d subscriptions on one connection is reached", s.limits.Subscriptions)
+		return errcode.Full.Errorf("the limit of %d subscriptions on one connection is reached", s.limits.Subscriptions)
 	}
 	from, err := s.parseAddress(sub.destination)
 	if err != nil {
@@ -206,7 +206,7 @@ func (s *session) unsubscribe(f frame.Frame) error {
 		}
 	}
 	if !found {
-		return fmt.Errorf("there is no subscription %q", id)
+		return errcode.Invalid.Errorf("there is no subscription %q", id)
 	}
 	return s.confirm(f)
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/mqgateway/mqgateway/broker"
+	"github.com/mqgateway/mqgateway/internal/errcode"
 	"github.com/mqgateway/mqgateway/internal/stomp/frame"
 )
 
@@ -40,9 +41,9 @@ func (s *session) begin(f frame.Frame) error {
 	case err != nil:
 		return err
 	case s.transactions[id] != nil:
-		return fmt.Errorf("transaction %q is open already", id)
+		return errcode.Invalid.Errorf("transaction %q is open already", id)
 	case len(s.transactions) >= s.limits.Transactions:
-		return fmt.Errorf("the limit of %d open transactions on one connection is reached", s.limits.Transactions)
+		return errcode.Full.Errorf("the limit of %d open transactions on one connection is reached", s.limits.Transactions)
 	}
 	s.transactions[id] = &transaction{id: id, sends: s.broker.Begin()}
 	return s.confirm(f)
@@ -56,7 +57,7 @@ func (s *session) transaction(f frame.Frame) (*transaction, error) {
 	}
 	t := s.transactions[id]
 	if t == nil {
-		return nil, fmt.Errorf("transaction %q is not open", id)
+		return nil, errcode.Invalid.Errorf("transaction %q is not open", id)
 	}
 	return t, nil
 }
@@ -89,7 +90,7 @@ func (s *session) postpone(t *transaction, v verdict) error {
 		s.uncommitted += entryCost + o.size
 	}
 	if s.uncommitted > s.limits.Uncommitted {
-		return fmt.Errorf("the open transactions of one connection may acknowledge at most %d bytes of messages", s.limits.Uncommitted)
+		return errcode.Full.Errorf("the open transactions of one connection may acknowledge at most %d bytes of messages", s.limits.Uncommitted)
 	}
 	return nil
 }
