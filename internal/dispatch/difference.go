@@ -3,6 +3,7 @@ package dispatch
 import (
 	"bytes"
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/mqgateway/mqgateway/jms"
@@ -12,7 +13,7 @@ import (
 // A difference is what it takes to turn a settled message back into its sender's.
 type difference struct {
 	replaced   int64        // a bit for each of [parts] that differs
-	properties int32        // how many of the settled message's, at its end, are not the sender's
+	properties uint32       // how many of the settled message's, at its end, give way to those of own
 	own        *jms.Message // the sender's values for what differs; nil if it had set none
 }
 
@@ -100,16 +101,14 @@ func differenceOf(sent, settled *jms.Message) (d difference) {
 			p.copy(own(), sent)
 		}
 	}
-	shared := 0 // the properties at the start that have the same names
-	for i, p := range sent.Properties {
-		if i == shared && i < len(settled.Properties) && p.Name == settled.Properties[i].Name {
-			shared++
-		}
-		if i >= shared || p != settled.Properties[i] {
-			own().Properties = append(own().Properties, p)
-		}
+	shared := 0
+	for shared < min(len(sent.Properties), len(settled.Properties)) && sent.Properties[shared] == settled.Properties[shared] {
+		shared++
 	}
-	d.properties = int32(len(settled.Properties) - shared)
+	if shared < len(sent.Properties) {
+		own().Properties = sent.Properties[shared:]
+	}
+	d.properties = uint32(len(settled.Properties) - shared)
 	return d
 }
 
@@ -122,13 +121,7 @@ func (d difference) undo(settled *jms.Message) *jms.Message {
 			p.copy(sent, own)
 		}
 	}
-	if shared := len(sent.Properties) - int(d.properties); shared <= 0 {
-		sent.Properties = nil
-	} else if d.properties > 0 {
-		sent.Properties = sent.Properties[:shared]
-	}
-	for _, p := range own.Properties {
-		sent.Properties.Set(p.Name, p.Value)
-	}
+	shared := max(0, int64(len(sent.Properties))-int64(d.properties))
+	sent.Properties = slices.Concat(sent.Properties[:shared], own.Properties)
 	return sent
 }

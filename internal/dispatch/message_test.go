@@ -98,11 +98,13 @@ func TestAPayloadCutShortIsRefused(t *testing.T) {
 
 func FuzzDecode(f *testing.F) {
 	for seed := range uint64(3) {
-		m := randomMessage(seed)
+		m, sent := randomMessage(seed), original{message: randomMessage(seed + 1).Message}
+		m.extensions = sent.storedWith(m.Message, nil)
 		f.Add(encode(&m))
 	}
 	f.Fuzz(func(t *testing.T, payload []byte) {
 		if m, err := decode(payload); err == nil {
+			m.original()
 			if _, err := decode(encode(&m)); err != nil {
 				t.Errorf("does not decode again: %v", err)
 			}
