@@ -45,7 +45,7 @@ type delivery struct {
 func (in inbox) deliver(arrivals []dispatch.Incoming) *delivery {
 	d := &delivery{tx: in.link.core.Begin()}
 	for _, a := range arrivals {
-		d.tx.Forward(a)
+		d.tx.Receive(a)
 		if a.Answer != nil {
 			d.answers = append(d.answers, *a.Answer)
 		}

@@ -73,6 +73,9 @@ func (p *put) describeReports() {
 	for kind := mqmd.COA; kind <= mqmd.Expiration; kind++ {
 		d.Report = d.Report.With(kind, min(m.Reports[kind].Or(mqmd.NoReport), mqmd.WithFullData))
 	}
+	if m.DeadLetter.Or(false) && m.MQ.Report.Or(0).Level(mqmd.Expiration) == mqmd.WithFullData {
+		d.Report = d.Report.With(mqmd.Expiration, mqmd.WithFullData)
+	}
 }
 
 // describeReplyTo fills the descriptor's one slot for replies and reports.

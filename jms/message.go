@@ -76,7 +76,9 @@ type MQFields struct {
 	IncludeRFH2 Optional[bool]
 	Body        Optional[BodyMode]
 
-	Report      Optional[mqmd.Report] // options other than the four kinds in [Reports]
+	// Report holds the options other than the four kinds in [Reports]. With DeadLetter true it can
+	// also ask for an expiration report with full data, by which the gateway gets the message back.
+	Report      Optional[mqmd.Report]
 	MsgType     Optional[mqmd.MsgType]
 	Encoding    Optional[mqmd.Encoding]
 	CCSID       Optional[mqmd.CCSID]

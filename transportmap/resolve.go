@@ -97,6 +97,7 @@ func (r *resolution) discardIgnored() {
 
 func (r *resolution) applyLayers() error {
 	r.discardIgnored()
+	r.forgetReturnExpired()
 	if err := r.applyMaps(); err != nil {
 		return err
 	}

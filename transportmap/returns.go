@@ -13,6 +13,7 @@ func (r *resolution) routeReturns() (Returns, error) {
 	m := r.m
 	returns := Returns{CorrelationID: r.Message.CorrelationID}
 	if !r.hasReturns() {
+		r.returnExpired(&returns, jms.Address{}, false)
 		return returns, nil
 	}
 	configured, takesAll := r.configuredQueue()
@@ -60,6 +61,7 @@ func (r *resolution) routeReturns() (Returns, error) {
 	if !r.site.bus.isMQ() && !configured.IsZero() { // it is not a queue on MQ, should the message go on there
 		m.MQ.ReplyToQ, m.MQ.ReplyToQMgr = jms.Optional[string]{}, jms.Optional[string]{}
 	}
+	r.returnExpired(&returns, configured, takesAll)
 	r.answerAsMQ(&returns)
 	return returns, err
 }

@@ -2,7 +2,6 @@ package dispatch
 
 import (
 	"cmp"
-	"fmt"
 
 	"github.com/mqgateway/mqgateway/jms"
 	"github.com/mqgateway/mqgateway/mqmd"
@@ -17,6 +16,9 @@ type Incoming struct {
 
 	from, to jms.Address
 	stray    bool // see [entryStray]
+
+	expired *expiredCopy // if it is a report that brings a message back
+	unasked bool         // nobody wants the report itself
 }
 
 // A Decoder returns a message with its body read in some way. With an error it returns the
@@ -50,22 +52,6 @@ func SortInbound(t *transportmap.Table, from jms.Address, decode Decoder) Incomi
 	return in
 }
 
-// SortAnswer finds the place of a message from a return queue, by the route of the request that it names.
-func (d *Dispatcher) SortAnswer(from jms.Address, request mqmd.ID, decode Decoder) (Incoming, error) {
-	t := d.Table()
-	route, err := d.Route(from.Bus, request)
-	if err != nil {
-		return Incoming{}, err
-	}
-	source, _ := t.Lookup(from) // it has a bus, or the link would have been stopped
-	if route != nil {
-		source.Body = route.Body
-	}
-	in := sort(t, from, source.Body, decode, func(in *Incoming) { in.follow(route, request) })
-	in.stray = true // unless it has a route, which comes first
-	return in, nil
-}
-
 // sort decodes a message and has place choose its destination.
 func sort(t *transportmap.Table, from jms.Address, body jms.BodyMode, decode Decoder, place func(*Incoming)) Incoming {
 	read := func(body jms.BodyMode) (Incoming, error) {
@@ -92,25 +78,13 @@ func sort(t *transportmap.Table, from jms.Address, body jms.BodyMode, decode Dec
 	return in
 }
 
-// follow sends an answer along the route of its request.
-func (in *Incoming) follow(route *Route, id mqmd.ID) {
-	unmatched := func(why string) {
-		in.Refusal = Cause{mqmd.ReasonUnknownObjectName, fmt.Sprintf("late or unmatched answer to %s: %s", id, why)}
+// Receive adds all that follows from a message that came over a link.
+func (tx *Tx) Receive(in Incoming) {
+	if in.expired != nil {
+		tx.keepExpired(in.expired)
 	}
-	if route == nil {
-		unmatched("no request with that id is outstanding")
-		return
-	}
-	switch to, kind := route.Sort(in.Message.Feedback); {
-	case route.Ambiguous:
-		unmatched("several requesters have used that id")
-	case to.IsZero():
-		unmatched("the request did not ask for it")
-	default:
-		in.to, in.Answer = to, &Answer{ID: id, Kind: kind}
-		if route.CorrelationID != "" {
-			in.Message.CorrelationID = route.CorrelationID
-		}
+	if !in.unasked {
+		tx.Forward(in)
 	}
 }
 

@@ -22,7 +22,8 @@ const (
 // A Route says where the answers that come back over a link under one id belong.
 //
 // A request has a main route, under the id that its Report options ask answers to carry. Its other
-// id gets a spare one, since many responders pay those options no heed.
+// id gets a spare one, since many responders pay those options no heed. So does the digest of a
+// correlation id that is too long for a CorrelId.
 type Route struct {
 	transportmap.Returns
 	Actions   jms.Address  // for PAN and NAN
@@ -34,6 +35,10 @@ type Route struct {
 	awaited    [answerKinds]int32
 	until      time.Time
 	durability engine.Durability
+
+	// Stored among the extensions.
+	third      mqmd.ID   // the last of the request's ids, if it has three
+	expiring   *expiring // on the main route of a message that MQ is to send back
 	extensions extensions
 }
 
@@ -102,11 +107,12 @@ func (d *Dispatcher) RenewRoutes(ctx context.Context, held []*Held, retention ti
 			continue
 		}
 		c := newClaim(&h.Message, d.settings(AddressOf(h.queue)))
+		life := c.leave(&h.Message, d.engine.Now(), retention)
 		tx.Do(func(etx *engine.Tx) error {
 			if err := c.check(d, etx); err != nil {
 				refusals[h] = err
 			} else {
-				c.make(d, etx, retention, true)
+				c.make(d, etx, life, true)
 			}
 			return nil
 		})
@@ -127,10 +133,11 @@ type RouteRequest struct {
 // ClaimRoute stores the route of a request, and returns once it is as safe as the request.
 func (d *Dispatcher) ClaimRoute(ctx context.Context, r RouteRequest) error {
 	c := newClaim(r.Request.stored(), r.Request.plan.Destination)
+	life := c.leave(r.Request.stored(), d.engine.Now(), r.Retention)
 	commit, err := d.engine.Update(ctx, func(etx *engine.Tx) error {
 		err := c.check(d, etx)
 		if err == nil {
-			c.make(d, etx, r.Retention, false)
+			c.make(d, etx, life, false)
 		}
 		return err
 	})
@@ -154,13 +161,21 @@ func newClaim(m *Message, dest transportmap.Destination) *claim {
 	c := &claim{bus: dest.Address.Bus, id: m.MsgID(), route: Route{
 		Returns: m.Returns, Actions: cmp.Or(m.ReportTo, m.Returns.Reply), Body: dest.Body,
 		twin: m.CorrelID(), durability: durability(m.Reliability, dest.Address),
+		expiring: newExpiring(m.Message, dest.Address),
 	}}
 	r, options := &c.route, m.ReportOptions()
+	if m.MQ.IncludeRFH2.Or(true) {
+		r.third = digestOf(m.CorrelationID, r.twin)
+	}
 	if options&mqmd.ReportPassCorrelID != 0 && (!r.twin.IsZero() || options&mqmd.ReportPassMsgID == 0) {
 		c.id, r.twin = r.twin, c.id
 	}
 	if r.twin == c.id {
 		r.twin = mqmd.ID{}
+	}
+	// Nothing but MQ's own report is awaited, and that always carries the main id.
+	if r.expiring != nil && r.addresses() == [6]jms.Address{} {
+		r.twin, r.third = mqmd.ID{}, mqmd.ID{}
 	}
 	// The bus may keep the answers to a nonpersistent request while the gateway restarts.
 	if r.durability == engine.Volatile && !r.Actions.IsTemporary() {
@@ -177,10 +192,21 @@ func newClaim(m *Message, dest transportmap.Destination) *claim {
 		}
 	}
 	// Only a reply or a COD shows that the request can no longer fail.
-	if r.awaited[answerReply]+r.awaited[answerCOD] == 0 && !cmp.Or(r.Reports[mqmd.Exception], r.Reports[mqmd.Expiration]).IsZero() {
+	reportsFailure := r.expiring != nil || !cmp.Or(r.Reports[mqmd.Exception], r.Reports[mqmd.Expiration]).IsZero()
+	if reportsFailure && r.awaited[answerReply]+r.awaited[answerCOD] == 0 {
 		r.awaited[answerFailure] = 1
 	}
 	return c
+}
+
+// leave prepares the claim of m for its put, and returns how long its routes are to last. If MQ is
+// to send m back, retention counts from when it expires.
+func (c *claim) leave(m *Message, now time.Time, retention time.Duration) time.Duration {
+	if c == nil || c.route.expiring == nil {
+		return retention
+	}
+	c.route.expiring.remember(m, now)
+	return max(retention, m.Expiration.Add(retention).Sub(now))
 }
 
 // check refuses a request whose answers could not be told from those of another.
@@ -205,10 +231,17 @@ func (c *claim) make(d *Dispatcher, etx *engine.Tx, life time.Duration, renewal 
 	}
 	rs := routes{d, etx, c.bus}
 	main, spare := c.route, c.route
-	spare.spare, spare.twin = true, c.id
+	spare.spare, spare.twin, spare.expiring = true, c.id, nil
+	if old := rs.get(c.id); old != nil && old.awaits() {
+		main.expiring = main.expiring.after(old.expiring)
+	}
 	rs.merge(c.id, main, life, renewal)
 	if !main.twin.IsZero() {
 		rs.merge(main.twin, spare, life, renewal)
+	}
+	if !main.third.IsZero() {
+		spare.third = main.twin
+		rs.merge(main.third, spare, life, renewal)
 	}
 }
 
@@ -303,8 +336,10 @@ func (rs routes) answered(a Answer) {
 		return
 	}
 	rs.count(a.ID, r, a.Kind)
-	if twin := rs.get(r.twin); twin != nil && (twin.Ambiguous || twin.serves(r)) {
-		rs.count(r.twin, twin, a.Kind)
+	for _, id := range [...]mqmd.ID{r.twin, r.third} {
+		if other := rs.get(id); other != nil && (other.Ambiguous || other.serves(r)) {
+			rs.count(id, other, a.Kind)
+		}
 	}
 }
 
@@ -320,37 +355,4 @@ func (rs routes) count(id mqmd.ID, r *Route, answer AnswerKind) {
 		}
 	}
 	rs.set(id, r)
-}
-
-// decodeRoute returns nil for what is no route, so that its answers are set aside.
-func decodeRoute(data []byte) *Route {
-	if data == nil {
-		return nil
-	}
-	c, r := codec{buf: data, decoding: true}, new(Route)
-	if c.route(r); c.err != nil {
-		return nil
-	}
-	return r
-}
-
-// route is the stored format.
-func (c *codec) route(r *Route) {
-	c.address(1, &r.Reply)
-	for kind := range r.Reports {
-		c.address(tag(2+kind), &r.Reports[kind])
-	}
-	text(c, 6, &r.CorrelationID)
-	c.address(7, &r.Actions)
-	number(c, 8, &r.Body)
-	c.flag(9, &r.Ambiguous)
-	c.flag(10, &r.spare)
-	c.id(11, &r.twin)
-	for kind := range r.awaited {
-		number(c, tag(12+kind), &r.awaited[kind])
-	}
-	c.time(17, &r.until)
-	number(c, 18, &r.durability)
-	c.end()
-	c.extensions(&r.extensions)
 }

@@ -1,0 +1,84 @@
+package dispatch
+
+import (
+	"fmt"
+
+	"github.com/mqgateway/mqgateway/jms"
+	"github.com/mqgateway/mqgateway/mqmd"
+	"github.com/mqgateway/mqgateway/transportmap"
+)
+
+// SortAnswer finds the place of a message from a return queue, by the route of the request that it names.
+func (d *Dispatcher) SortAnswer(from jms.Address, request mqmd.ID, decode Decoder) (Incoming, error) {
+	t := d.Table()
+	// The route says how to read the body, but it takes the headers to find the route.
+	headers, _ := decode(jms.BodyBytes)
+	route, key, err := d.routeOf(from.Bus, request, headers)
+	if err != nil {
+		return Incoming{}, err
+	}
+	source, _ := t.Lookup(from) // it has a bus, or the link would have been stopped
+	if route != nil {
+		source.Body = route.Body
+	}
+	decode = withoutReturnQueue(t, from, decode)
+	read := func(decode Decoder) Incoming {
+		in := sort(t, from, source.Body, decode, func(in *Incoming) { in.follow(route, request, key) })
+		in.stray = true // unless it has a route, which comes first
+		return in
+	}
+	in := read(decode)
+	if route == nil || route.expiring == nil || route.Ambiguous || headers.Feedback != mqmd.FeedbackExpiration || headers.Origin == nil {
+		return in, nil
+	}
+
+	// MQ has sent back a whole message. Its sender gets no more of a report than it asked for.
+	expired := route.expiring.copyFrom(d.stamped(in.Message), from)
+	if level := route.expiring.level; level == mqmd.NoReport {
+		in = Incoming{Message: in.Message, unasked: true}
+	} else {
+		report := atLevel(headers.Origin.Message, level)
+		in = read(func(body jms.BodyMode) (*jms.Message, error) {
+			return FromMQ(report, jms.Link{Bus: from.Bus, Body: body, Now: d.engine.Now()})
+		})
+	}
+	in.expired, in.Answer = expired, &Answer{ID: key, Kind: answerFailure}
+	return in, nil
+}
+
+// withoutReturnQueue makes decode leave out the return queue as an address for answers. An answer
+// has it only by copying its request's headers, and nothing sent there would find a route.
+func withoutReturnQueue(t *transportmap.Table, returnQueue jms.Address, decode Decoder) Decoder {
+	bus, _ := t.Bus(returnQueue.Bus)
+	return func(body jms.BodyMode) (*jms.Message, error) {
+		m, err := decode(body)
+		for _, a := range [...]*jms.Address{&m.ReplyTo, &m.ReportTo} {
+			if a.Name == returnQueue.Name && a.Bus == returnQueue.Bus && (a.QueueManager == "" || a.QueueManager == bus.QueueManager) {
+				*a = jms.Address{}
+			}
+		}
+		return m, err
+	}
+}
+
+// follow sends an answer that carries id along the route of its request, which has key.
+func (in *Incoming) follow(route *Route, id, key mqmd.ID) {
+	unmatched := func(why string) {
+		in.Refusal = Cause{mqmd.ReasonUnknownObjectName, fmt.Sprintf("late or unmatched answer to %s: %s", id, why)}
+	}
+	if route == nil {
+		unmatched("no request with that id is outstanding")
+		return
+	}
+	switch to, kind := route.Sort(in.Message.Feedback); {
+	case route.Ambiguous:
+		unmatched("several requesters have used that id")
+	case to.IsZero():
+		unmatched("the request did not ask for it")
+	default:
+		in.to, in.Answer = to, &Answer{ID: key, Kind: kind}
+		if route.CorrelationID != "" {
+			in.Message.CorrelationID = route.CorrelationID
+		}
+	}
+}
