@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/mqgateway/mqgateway/internal/driver"
 	"github.com/mqgateway/mqgateway/transportmap"
@@ -27,7 +29,8 @@ type Finding struct {
 }
 
 // Check connects to each of a link's addresses, and opens each queue that the table names on its
-// bus as the link would. It puts and gets nothing, and makes no subscription. An address that does
+// bus as the link would. It tries the gets by id that the link makes, and the authority that MQ's
+// reports need. It puts nothing, takes no message, and makes no subscription. An address that does
 // not answer is only a warning if another does, since it may be a standby.
 func Check(ctx context.Context, table *transportmap.Table, link Link) []Finding {
 	s, err := settle(table, link)
@@ -61,23 +64,30 @@ func (v verbs) check(ctx context.Context, s *settings, table *transportmap.Table
 	c, qm := checker{s, session}, session.conn.QueueManager()
 	findings := []Finding{{subject, SeverityOK, fmt.Sprintf("queue manager %s, MAXMSGL %d, MAXUMSGS %d", qm.Name, qm.MaxMessageSize, qm.MaxUncommitted)}}
 	if s.SyncQueue != "" {
-		findings = append(findings, c.try("sync queue", driver.Object{Queue: s.SyncQueue}, driver.Input|driver.Output, c.judgeSyncQueue))
+		findings = append(findings, c.checkSyncQueue())
 	}
 	for _, source := range s.allSources() {
-		role := "source"
-		if source.From == s.returnQueue {
-			role = "return queue"
-		}
-		if from := sourceAddress(s.Name, source); from.Topic {
-			findings = append(findings, Finding{role + " " + source.From, SeverityWarning, "not tried, since subscribing would start to collect publications"})
-		} else {
-			findings = append(findings, c.try(role, objectOf(from), s.inputAccess(source), c.judgeSource))
-		}
+		findings = append(findings, c.checkSource(source))
+	}
+	for _, point := range queuePointsOn(table, s.Name) {
+		findings = append(findings, c.checkQueuePoint(objectOf(point)))
 	}
 	for _, to := range table.Destinations(s.Name) {
-		findings = append(findings, c.try("destination", objectOf(to), driver.Output, c.judgeDestination))
+		dest, _ := table.Lookup(to) // the table has just named it
+		findings = append(findings, c.try("destination", objectOf(to), driver.Output|bindingAccess[dest.ClusterBinding], c.judgeDestination))
+	}
+	for _, q := range table.ReportQueues(s.Name) {
+		findings = append(findings, c.checkReportQueue(q))
 	}
 	return findings
+}
+
+// and returns f with a further fault, which is a warning or an error.
+func (f Finding) and(severity Severity, detail string) Finding {
+	if f.Severity != SeverityOK {
+		detail += "; " + f.Detail
+	}
+	return Finding{f.Subject, severity, detail}
 }
 
 type checker struct {
@@ -85,14 +95,52 @@ type checker struct {
 	session *session
 }
 
+func (c checker) checkSource(source transportmap.Source) Finding {
+	role, from := "source", sourceAddress(c.Name, source)
+	if source.From == c.returnQueue {
+		role = "return queue"
+	}
+	if from.Topic {
+		return Finding{role + " " + source.From, SeverityWarning, "not tried, since subscribing would start to collect publications"}
+	}
+	f := c.try(role, objectOf(from), c.inputAccess(source), c.judgeSource)
+	if c.shares(source) {
+		return c.checkGetsByID(f, objectOf(from), SeverityError, "return_queue_shared")
+	}
+	return f
+}
+
+// checkReportQueue opens a queue as the queue manager does to put a report there. When that fails
+// in earnest, no call tells the gateway.
+func (c checker) checkReportQueue(q transportmap.ReportQueue) Finding {
+	o := objectOf(q.Address)
+	f := Finding{"reports to " + o.String(), SeverityOK, "the user has PUT and PASSID"}
+	err := c.tryOpen(o, driver.Output|driver.PassIdentity)
+	switch {
+	case err != nil && q.Asked:
+		return f.and(SeverityError, "MQ will dead-letter the reports that the settings ask for, which need PUT and PASSID there: "+err.Error())
+	case err != nil:
+		return f.and(SeverityWarning, "MQ will dead-letter any COA, COD or expiration report, which needs PUT and PASSID there: "+err.Error())
+	}
+	if others := slices.DeleteFunc(q.Users, func(user string) bool { return user == c.User }); len(others) > 0 {
+		return f.and(SeverityWarning, "not tried for user_identifier "+strings.Join(others, ", ")+
+			", which needs PUT and PASSID there for COD and expiration reports")
+	}
+	return f
+}
+
+func (c checker) tryOpen(o driver.Object, a driver.Access) error {
+	h, err := c.session.open(o, a)
+	if err != nil {
+		return err
+	}
+	return c.session.call(h.Close)
+}
+
 // try opens an object, and judges its attributes if it may read them.
 func (c checker) try(role string, o driver.Object, a driver.Access, judge func(driver.QueueAttributes) (Severity, string)) Finding {
 	subject := role + " " + o.String()
-	h, err := c.session.open(o, a)
-	if err == nil {
-		err = c.session.call(h.Close)
-	}
-	if err != nil {
+	if err := c.tryOpen(o, a); err != nil {
 		return Finding{subject, SeverityError, err.Error()}
 	}
 	if o.Topic != "" || o.QueueManager != "" {

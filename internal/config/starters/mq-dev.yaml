@@ -24,7 +24,10 @@ foreign_buses:
       address: https://127.0.0.1:9443
       tls: {insecure_skip_verify: true}   # the container signs its own certificate; elsewhere, give a ca_file
       # For bytes, reports and once-only delivery, build with IBM's client and -tags ibmmq, publish
-      # port 1414, DEFINE QLOCAL(DEV.GATEWAY.SYNC), and replace the three lines above with:
+      # port 1414, and run this MQSC, without whose second line MQ dead-letters every COA and COD:
+      #   DEFINE QLOCAL(DEV.GATEWAY.SYNC)
+      #   SET AUTHREC PROFILE('DEV.**') OBJTYPE(QUEUE) PRINCIPAL('app') AUTHADD(PASSID)
+      # Then replace the driver, the address and tls with:
       # driver: mqi
       # address: 127.0.0.1:1414
       # channel: DEV.APP.SVRCONN
