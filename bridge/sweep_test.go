@@ -35,6 +35,9 @@ func (t *trial) crash() {
 	t.dead.Store(true)
 }
 
+// trialsAtOnce is high because a trial mostly waits: on mqi, a second for each idle get that it stops.
+const trialsAtOnce = 48
+
 const slowBackout = 80 * time.Millisecond
 
 var faults = map[string]func(*trial) mqsim.Fault{
@@ -116,7 +119,7 @@ func sweep(t *testing.T, outbound bool, link bridge.Link, judge func(t *testing.
 		t.Fatalf("a trial with no fault made only %d calls", calls)
 	}
 	var trials sync.WaitGroup
-	places := make(chan struct{}, 16) // a trial mostly waits
+	places := make(chan struct{}, trialsAtOnce)
 	for name, fault := range faults {
 		for step := int64(1); step <= calls; step++ {
 			places <- struct{}{}
@@ -208,20 +211,35 @@ func restoreTrial(t *testing.T, outbound bool, connections int, step int) (struc
 	return true
 }
 
+// restoreAtEachCall runs trials in rounds until one finds no call at its step. It returns how many
+// found theirs.
+func restoreAtEachCall(t *testing.T, outbound bool, connections int) int {
+	const round = trialsAtOnce / 4 // four of these run side by side
+	var struck atomic.Int64
+	for tried := 0; int(struck.Load()) == tried; tried += round {
+		var trials sync.WaitGroup
+		for step := tried + 1; step <= tried+round; step++ {
+			trials.Go(func() {
+				t.Run(fmt.Sprint("at ", step), func(t *testing.T) {
+					if restoreTrial(t, outbound, connections, step) {
+						struck.Add(1)
+					}
+				})
+			})
+		}
+		trials.Wait()
+	}
+	return int(struck.Load())
+}
+
 func TestOnceOnlyWheneverTheRestoredBackupWasTaken(t *testing.T) {
 	t.Parallel()
 	for name, outbound := range directions {
 		for connections := 1; connections <= 2; connections++ {
 			t.Run(fmt.Sprint(name, " on ", connections), func(t *testing.T) {
 				t.Parallel()
-				step := 0
-				for struck := true; struck; {
-					step++
-					struck = false
-					t.Run(fmt.Sprint("at ", step), func(t *testing.T) { struck = restoreTrial(t, outbound, connections, step) })
-				}
-				if step < len(trialBodies) {
-					t.Errorf("only %d calls were tried", step)
+				if n := restoreAtEachCall(t, outbound, connections); n < len(trialBodies) {
+					t.Errorf("only %d calls were tried", n)
 				}
 			})
 		}
