@@ -14,6 +14,7 @@ import (
 
 	"github.com/mqgateway/mqgateway/bridge"
 	"github.com/mqgateway/mqgateway/broker"
+	"github.com/mqgateway/mqgateway/internal/testenv"
 	"github.com/mqgateway/mqgateway/mqmd"
 	"github.com/mqgateway/mqgateway/mqsim"
 	"github.com/mqgateway/mqgateway/transportmap"
@@ -109,6 +110,11 @@ func TestWatchdogEndsACallThatNeverReturns(t *testing.T) {
 	r.get("OUT")
 	r.contains("the error", r.untilState(bridge.StateStalled).Stuck[0].Error, "call_timeout")
 	remove()
+	if r.bus.Driver == transportmap.DriverMQI {
+		// IBM's client cannot be interrupted, so the call keeps its marker until MQ drops the connection.
+		r.untilState(bridge.StateWaiting)
+		r.qm.CutConnections()
+	}
 	r.drain()
 	r.same("in", r.here("in"), []string{"in"})
 }
@@ -179,6 +185,7 @@ func TestReconfigureRestartsOnlyWhatChanged(t *testing.T) {
 func TestBadLinksAreRefused(t *testing.T) {
 	t.Parallel()
 	r := newRig(t).open()
+	badTLS := map[string]string{"sim": "key repository", "mqi": "cipher_spec"}[testenv.MQDriver]
 	for want, change := range map[string]func(*bridge.Link){
 		"no foreign bus":  func(l *bridge.Link) { l.Name = "other" },
 		"no carrier":      func(l *bridge.Link) { l.Driver = "carrier" },
@@ -186,7 +193,7 @@ func TestBadLinksAreRefused(t *testing.T) {
 		"negative":        func(l *bridge.Link) { l.BatchSize = -1 },
 		"only markers":    func(l *bridge.Link) { l.SyncQueue = "IN" },
 		"sync queue:":     func(l *bridge.Link) { l.SyncQueue = "no spaces" },
-		"key repository":  func(l *bridge.Link) { l.TLS = &bridge.TLS{KeyRepository: "keys.kdb"} },
+		badTLS:            func(l *bridge.Link) { l.TLS = &bridge.TLS{KeyRepository: "keys.kdb"} },
 		"mq has two link": func(*bridge.Link) {},
 	} {
 		l := r.link

@@ -23,6 +23,7 @@ import (
 	"github.com/mqgateway/mqgateway/internal/app"
 	"github.com/mqgateway/mqgateway/internal/config"
 	"github.com/mqgateway/mqgateway/internal/stomp/frame"
+	"github.com/mqgateway/mqgateway/internal/testenv"
 	"github.com/mqgateway/mqgateway/mqsim"
 )
 
@@ -53,7 +54,7 @@ aliases: {public.pay: {target: payments}, public.mq: {target: PAY@hq}}
 producers: {leaky: {reply_to: payments}, leakier: {mq_reply_to_q: PAY}, fair: {reply_to: replies}}
 foreign_buses:
   hq:
-    link: {driver: sim, address: %q, queue_manager: QM1}
+    link: {driver: ` + testenv.MQDriver + `, address: %q, channel: DEV.APP.SVRCONN, queue_manager: QM1}
     inbound: [{from: REQUESTS, to: orders}]
 `
 
@@ -77,6 +78,7 @@ func start(t *testing.T, users ...string) *gateway {
 }
 
 func prepare(t *testing.T) *gateway {
+	testenv.NeedMQDriver(t)
 	t.Parallel()
 	sim, err := mqsim.Start(mqsim.Config{Name: "QM1", Queues: []mqsim.Queue{{Name: "REQUESTS"}, {Name: "ANSWERS"}, {Name: "PAY"}, {Name: "OPEN"}}})
 	check(t, err)

@@ -94,7 +94,7 @@ func TestTheCommandLineManual(t *testing.T) {
 	}
 	m, qm := openManual(t, "cli.md"), simulator(t)
 	qm.Stop()
-	m.dir, m.url = t.TempDir(), Start(t, WriteConfig(t, strings.ReplaceAll(m.sample(), "127.0.0.1:11414", qm.Addr()))).HTTP
+	m.dir, m.url = t.TempDir(), Start(t, WriteConfig(t, strings.ReplaceAll(testenv.WithMQDriver(m.sample()), "127.0.0.1:11414", qm.Addr()))).HTTP
 	for len(m.blocks) > 0 {
 		m.next()
 	}
@@ -108,8 +108,8 @@ data_dir: data
 queues: {orders: {}}
 foreign_buses:
   head-office:
-    link: {driver: sim, address: %q, queue_manager: QM1, sync_queue: SYNC}
-`, qm.Addr()))
+    link: {%s, queue_manager: QM1, sync_queue: SYNC}
+`, linkTo(qm)))
 	m.dir = filepath.Dir(config)
 	g := Start(t, config)
 	g.must("send", "OUT@head-office", "--body", "16")

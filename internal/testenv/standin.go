@@ -13,19 +13,3 @@ func StandIn(t testing.TB) {
 		Missing(t, "the stand-in for IBM's client library: run .ci/mqi")
 	}
 }
-
-// NeedMQDriver skips the test unless [MQDriver] can reach the simulator.
-func NeedMQDriver(t testing.TB) {
-	t.Helper()
-	if MQDriver == "mqi" {
-		StandIn(t)
-	}
-}
-
-// NotOnMQI skips a test that cannot run on the mqi driver, and says why.
-func NotOnMQI(t testing.TB, why string) {
-	t.Helper()
-	if MQDriver == "mqi" {
-		t.Skip("not on mqi: " + why)
-	}
-}
