@@ -50,6 +50,13 @@ func convertDeliveryMode(s string) (string, error) {
 	return strconv.FormatBool(persistent), nil
 }
 
+// FromJMS returns the header that one of JMS's names stands for, and reports whether name is one.
+// The header is empty for a field that no sender sets.
+func FromJMS(name string) (header string, ok bool) {
+	a, ok := jmsAliases[name]
+	return a.header, ok
+}
+
 func (o Options) alias(name string) (alias, bool) {
 	a, ok := jmsAliases[name]
 	if !ok && o.BrokerAliases {

@@ -125,7 +125,7 @@ var otherReserved = map[string]bool{
 // Reserved reports whether a property of this name must be written prop-NAME.
 func Reserved(name string) bool {
 	_, isField := mqHeader(name)
-	_, isAlias := jmsAliases[name]
+	_, isAlias := FromJMS(name)
 	return standardsByName[name] != nil || otherReserved[name] || isField || isAlias ||
 		strings.HasPrefix(name, mqPrefix) || strings.HasPrefix(name, propertyPrefix) ||
 		strings.HasPrefix(name, "JMS_IBM_") && name != "JMS_IBM_Last_Msg_In_Group"
