@@ -54,6 +54,9 @@ type (
 		Reader  callID
 		Token   bus.Token
 		Verdict bus.Verdict
+		// SetAside turns a Nack into [bus.SetAside]. A node that does not know this field still counts
+		// the failure, where an unknown verdict would bring the message back at once, for ever.
+		SetAside bool
 	}
 	openCall struct {
 		From     jms.Address
@@ -75,6 +78,20 @@ type (
 		Request []byte
 	}
 )
+
+func settlementOf(reader callID, s bus.Settlement) settlement {
+	if s.Verdict == bus.SetAside {
+		return settlement{Reader: reader, Token: s.Token, Verdict: bus.Nack, SetAside: true}
+	}
+	return settlement{Reader: reader, Token: s.Token, Verdict: s.Verdict}
+}
+
+func (s settlement) verdict() bus.Verdict {
+	if s.SetAside {
+		return bus.SetAside
+	}
+	return s.Verdict
+}
 
 func init() {
 	for name, c := range map[string]call{

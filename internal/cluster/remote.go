@@ -22,7 +22,7 @@ func (r *remote) Submit(ctx context.Context, w bus.Work) (bus.Commit, []mqmd.ID,
 		if !ok || reader.host != r {
 			return nil, nil, engine.ErrNotHeld
 		}
-		c.Settlements = append(c.Settlements, settlement{reader.id, s.Token, s.Verdict})
+		c.Settlements = append(c.Settlements, settlementOf(reader.id, s))
 	}
 	x, err := r.do(ctx, c)
 	if err != nil {

@@ -145,7 +145,7 @@ func (c submitCall) serve(ctx context.Context, s *session, id callID) (reply, er
 		if !ok {
 			return reply{}, engine.ErrNotHeld
 		}
-		w.Settlements = append(w.Settlements, bus.Settlement{Reader: r, Token: st.Token, Verdict: st.Verdict})
+		w.Settlements = append(w.Settlements, bus.Settlement{Reader: r, Token: st.Token, Verdict: st.verdict()})
 	}
 	commit, ids, err := s.host.Submit(ctx, w)
 	if err != nil {
