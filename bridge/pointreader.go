@@ -37,7 +37,7 @@ type pointReader struct {
 	conn        *putter    // nil while it is not connected
 	handle      driver.Handle
 	token       bus.Token
-	outstanding bool
+	outstanding *jms.Message // nil if there is none
 	restUntil   time.Time
 }
 
@@ -96,7 +96,7 @@ func (r *pointReader) disconnect() {
 	if r.conn != nil {
 		r.points.disconnect(r.conn)
 	}
-	r.conn, r.outstanding = nil, false
+	r.conn, r.outstanding = nil, nil
 }
 
 func (r *pointReader) Close() {
@@ -180,7 +180,7 @@ func (r *pointReader) try(wait time.Duration) (_ bus.Taken, rest time.Duration, 
 	} else if m == nil {
 		return bus.Taken{}, 0, nil
 	}
-	r.token, r.outstanding = r.token+1, true
+	r.token, r.outstanding = r.token+1, m
 	return bus.Taken{Message: m, Token: r.token}, 0, nil
 }
 
@@ -208,7 +208,6 @@ func (r *pointReader) get(wait time.Duration) (*jms.Message, error) {
 		case limit > 0 && int(raw.BackoutCount) >= limit:
 			err = r.setAside(m, dispatch.FailedDeliveries(int(raw.BackoutCount)))
 		default:
-			m.DeliveryCount++
 			return m, nil
 		}
 		if err != nil {
@@ -235,6 +234,9 @@ func (r *pointReader) browse(mode driver.BrowseMode, wait time.Duration) (*jms.M
 func (r *pointReader) decode(raw mqmd.Message) (*jms.Message, error) {
 	m, err := decodeMQ(&r.conn.link.settings, r.conn.session, raw, r.dest.Body, r.points.bridge.bus.Now())
 	m.Destination, m.Source, m.DeliveryCount = r.dest.Address, r.dest.Address.Name, int(raw.BackoutCount)
+	if r.access&driver.Input != 0 {
+		m.DeliveryCount++ // a selector sees it as it would be delivered
+	}
 	return m, err
 }
 
@@ -256,17 +258,21 @@ func (r *pointReader) setAside(m *jms.Message, c dispatch.Cause) error {
 		return fmt.Errorf("cannot set message %s aside, so it stays on its queue: %w", m.ID, err)
 	}
 	r.conn.link.alarms.Warn().Stringer("id", m.ID).Stringer("queue", r.dest.Address).Msg("set a message aside; gateway trace says why")
-	return s.commit()
+	if err := s.commit(); err != nil {
+		return fmt.Errorf("%w: message %s is set aside, and may still be on its queue too: %w", engine.ErrOutcomeUnknown, m.ID, err)
+	}
+	return nil
 }
 
 // settle ends the outstanding delivery, whatever it returns, unless that is [engine.ErrNotHeld].
 func (r *pointReader) settle(s bus.Settlement, sends []*dispatch.Sealed) (err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if !r.outstanding || s.Token != r.token {
+	if r.outstanding == nil || s.Token != r.token {
 		return engine.ErrNotHeld
 	}
-	r.outstanding = false
+	m := r.outstanding
+	r.outstanding = nil
 	defer func() { r.turn <- struct{}{} }()
 	if s.Verdict == bus.Ack || s.Verdict == bus.Discard {
 		if err = r.points.commit(r.conn, sends); err == nil {
@@ -276,6 +282,9 @@ func (r *pointReader) settle(s bus.Settlement, sends []*dispatch.Sealed) (err er
 		}
 		return err
 	}
+	if s.Verdict == bus.SetAside {
+		return r.reject(m)
+	}
 	if s.Verdict == bus.Nack {
 		r.restUntil = time.Now().Add(r.dest.RedeliveryDelay)
 	}
@@ -283,6 +292,17 @@ func (r *pointReader) settle(s bus.Settlement, sends []*dispatch.Sealed) (err er
 		r.disconnect() // which has the same effect
 	}
 	return nil
+}
+
+// reject sets aside the message that has been got. If that fails, it stays on MQ.
+func (r *pointReader) reject(m *jms.Message) error {
+	err := r.setAside(m, dispatch.Rejected())
+	if err == nil {
+		return nil
+	}
+	r.restUntil = time.Now().Add(r.dest.RedeliveryDelay)
+	r.disconnect()
+	return err
 }
 
 // Browse implements [bus.Store].
