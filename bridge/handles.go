@@ -40,8 +40,9 @@ func (e contextError) Unwrap() error { return e.error }
 
 // A target is a queue or topic, as some messages need it opened.
 type target struct {
-	object driver.Object
-	need   contextNeed
+	object  driver.Object
+	need    contextNeed
+	binding binding
 }
 
 func objectOf(a jms.Address) driver.Object {
@@ -78,7 +79,7 @@ func (os *outputs) get(t target) (output, error) {
 	if os.open.Len() >= os.most {
 		os.open.RemoveOldest()
 	}
-	h, err := os.session.open(t.object, driver.Output|contextAccess[t.need.fields])
+	h, err := os.session.open(t.object, driver.Output|t.binding.access|contextAccess[t.need.fields])
 	o := output{h, t.need.fields}
 	if driver.ReasonOf(err) == mqmd.ReasonNotAuthorized && t.need.fields != driver.DefaultContext {
 		o, err = os.withoutContext(t, err)
@@ -91,7 +92,7 @@ func (os *outputs) get(t target) (output, error) {
 
 // withoutContext finds out whether it was only the authority to set context that was missing.
 func (os *outputs) withoutContext(t target, refusal error) (output, error) {
-	h, err := os.session.open(t.object, driver.Output)
+	h, err := os.session.open(t.object, driver.Output|t.binding.access)
 	if err != nil || t.need.optional {
 		return output{handle: h}, err
 	}

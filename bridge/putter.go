@@ -8,6 +8,7 @@ import (
 	"github.com/mqgateway/mqgateway/internal/driver"
 	"github.com/mqgateway/mqgateway/jms"
 	"github.com/mqgateway/mqgateway/mqmd"
+	"github.com/mqgateway/mqgateway/transportmap"
 )
 
 // A putter puts messages in the unit of work of one session.
@@ -23,7 +24,7 @@ func newPutter(l *link, s *session) *putter {
 }
 
 // put puts one message, or says what to do about it.
-func (p *putter) put(to jms.Address, message *jms.Message, now time.Time) (reaction, error) {
+func (p *putter) put(to transportmap.Destination, message *jms.Message, now time.Time) (reaction, error) {
 	d, data, err := message.AppendMQ(p.buffer[:0], now)
 	if err != nil {
 		return setAside, err
@@ -31,10 +32,9 @@ func (p *putter) put(to jms.Address, message *jms.Message, now time.Time) (react
 	if cap(data) <= batchBytes {
 		p.buffer = data
 	}
-	m, t := mqmd.Message{Descriptor: d, Data: data}, target{objectOf(to), contextOf(message)}
-	if t.need.fields == driver.AllContext && !t.need.optional {
-		date, clock := mqmd.FormatPutTime(now)
-		m.PutDate, m.PutTime = cmp.Or(m.PutDate, date), cmp.Or(m.PutTime, clock)
+	m, t := mqmd.Message{Descriptor: d, Data: data}, target{objectOf(to.Address), contextOf(message), bindingFor(to.ClusterBinding, d.GroupID)}
+	if t.need.fields != driver.DefaultContext && !t.need.optional {
+		p.completeContext(&m.Descriptor, t.need.fields, now)
 	}
 	answer := d.MsgType == mqmd.MsgTypeReply || d.MsgType == mqmd.MsgTypeReport
 
@@ -53,6 +53,20 @@ func (p *putter) put(to jms.Address, message *jms.Message, now time.Time) (react
 		r = setAside
 	}
 	return r, err
+}
+
+// completeContext fills in what a put that sets context takes from the descriptor, and cannot do without.
+func (p *putter) completeContext(d *mqmd.Descriptor, fields driver.MessageContext, now time.Time) {
+	const longestUser = 12
+	if fields == driver.AllContext {
+		date, clock := mqmd.FormatPutTime(now)
+		d.PutDate, d.PutTime = cmp.Or(d.PutDate, date), cmp.Or(d.PutTime, clock)
+	}
+	// MQ puts these reports with the authority of the UserIdentifier, and a blank one has none.
+	needsUser := d.Report.Level(mqmd.COD) != mqmd.NoReport || d.Report.Level(mqmd.Expiration) != mqmd.NoReport
+	if needsUser && len(p.link.User) <= longestUser {
+		d.UserIdentifier = cmp.Or(d.UserIdentifier, p.link.User)
+	}
 }
 
 func (p *putter) putTo(t target, m mqmd.Message) error {

@@ -207,7 +207,7 @@ func (q *queuePoints) send(l *link, sends []*dispatch.Sealed) (err error) {
 // commit adds the sends to p's unit of work and commits it, or backs it out.
 func (q *queuePoints) commit(p *putter, sends []*dispatch.Sealed) error {
 	for _, s := range sends {
-		if r, err := p.put(s.Plan().Address, s.Plan().Message, q.bridge.bus.Now()); err != nil {
+		if r, err := p.put(s.Plan().Destination, s.Plan().Message, q.bridge.bus.Now()); err != nil {
 			return asBrokerError(r, p.session.abandon(err))
 		}
 	}

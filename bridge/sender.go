@@ -100,6 +100,8 @@ func (s *sender) send(queues []string) (int, error) {
 // leaves the rest of the unit of work as it was.
 func (s *sender) putLoad(l load, b *batch) error {
 	life := s.session.life
+	dest, _ := s.link.core.Table().Lookup(l.to) // a name that it refuses has no settings, and MQ will refuse it too
+	dest.Address = l.to
 	for _, h := range l.messages {
 		now := s.link.core.Engine().Now()
 		if gone, err := s.outbox.expired(life, h, now); err != nil {
@@ -107,7 +109,7 @@ func (s *sender) putLoad(l load, b *batch) error {
 		} else if gone {
 			continue
 		}
-		switch r, err := s.put(l.to, h.Message.Message, now); {
+		switch r, err := s.put(dest, h.Message.Message, now); {
 		case err == nil:
 			b.tx.Remove(h)
 			b.messages++
