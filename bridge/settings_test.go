@@ -29,7 +29,7 @@ func TestALinkMustAgreeWithItsBus(t *testing.T) {
 		"its sync queue is OTHER, and that of its bus is SYNC": {SyncQueue: "OTHER"},
 		"its driver is stomp, and that of its bus is":          {Driver: transportmap.DriverSTOMP},
 	} {
-		l.Name, l.Addresses = "mq", []string{"127.0.0.1:1"}
+		l.Name, l.Addresses, l.Channel = "mq", []string{"127.0.0.1:1"}, channel
 		r.contains("the error", fmt.Sprint(l.Validate(r.table())), want)
 	}
 }

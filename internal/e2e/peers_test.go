@@ -34,6 +34,7 @@ type office struct {
 // bridgeExample starts the simulator that an example's comment asks for, and writes the example with
 // its addresses replaced.
 func bridgeExample(t *testing.T, name, peer, actual string) (o office, config string) {
+	testenv.NeedMQDriver(t)
 	text, err := os.ReadFile(filepath.Join(testenv.Root(), "examples", name))
 	check(t, err)
 	queues := []mqsim.Queue{{Name: "ANSWERS"}}
@@ -43,7 +44,7 @@ func bridgeExample(t *testing.T, name, peer, actual string) (o office, config st
 	qm, err := mqsim.Start(mqsim.Config{Queues: queues})
 	check(t, err)
 	t.Cleanup(qm.Close)
-	return office{qm, t}, WriteConfig(t, strings.NewReplacer("127.0.0.1:11414", qm.Addr(), peer, actual).Replace(string(text)))
+	return office{qm, t}, WriteConfig(t, strings.NewReplacer("127.0.0.1:11414", qm.Addr(), peer, actual).Replace(testenv.WithMQDriver(string(text))))
 }
 
 func (o office) put(queue string, m mqmd.Message) mqmd.ID {

@@ -233,7 +233,7 @@ func TestBetweenGatewaysFromMQToMQ(t *testing.T) {
 	Start(t, WriteConfig(t, fmt.Sprintf(`
 foreign_buses:
   far: {link: {driver: stomp, address: %q, return_queue: returns}}
-  mq: {link: {driver: sim, address: %q}, inbound: [{from: IN, to: OUT%%40mq@far}]}`, far.STOMP, here.Addr())))
+  mq: {link: {%s}, inbound: [{from: IN, to: OUT%%40mq@far}]}`, far.STOMP, linkTo(here.QueueManager))))
 	expect := here.ask("IN", "ping")
 	hasBody(t, there.answer("OUT", "pong").Body, "ping")
 	expect("pong")

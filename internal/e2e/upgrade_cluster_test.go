@@ -21,6 +21,7 @@ import (
 
 // One node goes back to the release on the way, so that each version hosts each engine beside the other.
 func TestUpgradeOfAClusterOneNodeAtATime(t *testing.T) {
+	testenv.NotOnMQI(t, "the release is built without IBM's client")
 	released, current := versions(t)
 	u := &clusterUpgrade{trial: &trial{T: t, nats: StartNATS(t), qm: simulator(t)}, current: current}
 	u.config = WriteConfig(t, u.nats.Store()+fmt.Sprintf(`

@@ -67,6 +67,7 @@ type folderUpgrade struct {
 const numbered = 100
 
 func newFolderUpgrade(t *testing.T, encrypted bool) *folderUpgrade {
+	testenv.NotOnMQI(t, "the release is built without IBM's client")
 	u := &folderUpgrade{
 		T:    t,
 		mq:   office{simulatorWith(t, mqsim.Config{}, "OUT", "IN", "SYNC", "RETURN", "QUOTES", "REQUESTS", "ANSWERS", "payments"), t},
