@@ -116,7 +116,8 @@ func (b *Bridge) startLinks() {
 
 // Reconfigure puts the table in force on the broker, and restarts the links whose settings or
 // sources have changed. After an error nothing has changed. It refuses with [ErrInDoubt] to take
-// away the link, the source, the connection or the sync queue of a batch that is in doubt.
+// away the link, the source, the connection or the sync queue of a batch that is in doubt. A return
+// queue that is replaced or removed is still read while answers may come to it.
 func (b *Bridge) Reconfigure(table *transportmap.Table, links []Link) error {
 	b.control.Lock()
 	defer b.control.Unlock()
@@ -128,7 +129,8 @@ func (b *Bridge) Reconfigure(table *transportmap.Table, links []Link) error {
 	leaving := slices.DeleteFunc(slices.Clone(*b.links.Load()), func(l *link) bool { return slices.Contains(next, l) })
 	stopLinks(leaving...)
 	defer b.startLinks()
-	if core := b.core.Load(); core != nil {
+	core := b.core.Load()
+	if core != nil && len(leaving) > 0 {
 		if err := checkSettleable(core, next); err != nil {
 			return err
 		}
@@ -137,6 +139,9 @@ func (b *Bridge) Reconfigure(table *transportmap.Table, links []Link) error {
 		if err := b.bus.Reconfigure(table); err != nil {
 			return err
 		}
+	}
+	if core != nil {
+		storeReturnQueues(core, slices.DeleteFunc(slices.Clone(next), func(l *link) bool { return slices.Contains(*b.links.Load(), l) }))
 	}
 	b.links.Store(&next)
 	return nil
@@ -156,17 +161,30 @@ func (b *Bridge) plan(table *transportmap.Table, links []Link) ([]*link, error) 
 		if named(next, s.Name) != nil {
 			return nil, fmt.Errorf("bus %s has two links", s.Name)
 		}
-		switch old := named(*b.links.Load(), s.Name); {
-		case old == nil:
-			next = append(next, newLink(b.core.Load(), s, new(history), b.log))
-		case old.equal(s):
-			next = append(next, old)
-		default:
-			next = append(next, newLink(b.core.Load(), s, old.history, b.log))
+		l, err := b.linkFor(s)
+		if err != nil {
+			return nil, err
 		}
+		next = append(next, l)
 	}
 	slices.SortFunc(next, func(a, b *link) int { return strings.Compare(a.Name, b.Name) })
 	return next, nil
+}
+
+// linkFor returns the present link if it needs no change, and otherwise a new one.
+func (b *Bridge) linkFor(s settings) (*link, error) {
+	core, old := b.core.Load(), named(*b.links.Load(), s.Name)
+	s, err := s.withReturnQueues(core)
+	if old == nil {
+		return newLink(core, s, new(history), b.log), err
+	}
+	if err != nil { // a link that is otherwise the same does not need the store
+		s.returnQueues = old.returnQueues
+	}
+	if old.equal(s) {
+		return old, nil
+	}
+	return newLink(core, s, old.history, b.log), err
 }
 
 func named(links []*link, name string) *link {

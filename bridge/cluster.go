@@ -57,17 +57,24 @@ func (b *Bridge) moveTo(core *dispatch.Dispatcher) error {
 	if core == b.core.Load() {
 		return nil
 	}
-	links := slices.Clone(*b.links.Load())
+	var links []*link
+	for _, old := range *b.links.Load() {
+		s, err := old.withReturnQueues(core)
+		if err != nil {
+			return err
+		}
+		links = append(links, newLink(core, s, old.history, b.log))
+	}
 	if core != nil {
 		if err := checkSettleable(core, links); err != nil {
 			return err
 		}
+		storeReturnQueues(core, links)
 	}
 	b.core.Store(core)
-	stopLinks(links...)
-	for i, l := range links {
+	stopLinks(*b.links.Load()...)
+	for _, l := range links {
 		l.paused.Store(false)
-		links[i] = newLink(core, l.settings, l.history, b.log)
 	}
 	b.links.Store(&links)
 	b.startLinks()

@@ -37,7 +37,7 @@ func newCrew(l *link, source transportmap.Source) []*flow {
 	c := &crew{name: "send", answered: make([]rollCall, len(flows)), changed: make(chan struct{})}
 	c.rests.byQueue = map[string]*rest{}
 	if source.From != "" {
-		c.name = "receive:" + source.From
+		c.name = receiverName(source.From)
 	}
 	for i := range flows {
 		flows[i] = &flow{link: l, name: c.name, source: source, crew: c, seat: i}
@@ -47,6 +47,8 @@ func newCrew(l *link, source transportmap.Source) []*flow {
 	}
 	return flows
 }
+
+func receiverName(source string) string { return "receive:" + source }
 
 // crewSize is 1 where more could not share the work: MQ lets one connection have a subscription,
 // and the browsers of a shared return queue would all find the same answers.

@@ -16,18 +16,23 @@ import (
 type link struct {
 	settings
 	*history
+	*linkState
+	flows []*flow
+
+	// Guarded by the bridge's control.
+	cancel  context.CancelFunc // nil while it is stopped
+	workers sync.WaitGroup
+}
+
+// linkState is what all the flows of a link share, those of its former return queues too.
+type linkState struct {
 	core      *dispatch.Dispatcher
 	transport transport
-	flows     []*flow
 	log       zerolog.Logger
 	alarms    zerolog.Logger // sampled, for what can happen again and again
 	board     board
 	// naming is held from when a request is sent until its route has the id that the bus gave it.
 	naming sync.Mutex
-
-	// Guarded by the bridge's control.
-	cancel  context.CancelFunc // nil while it is stopped
-	workers sync.WaitGroup
 }
 
 // history is what a link keeps when its settings change.
@@ -37,7 +42,7 @@ type history struct {
 }
 
 func newLink(core *dispatch.Dispatcher, s settings, h *history, log zerolog.Logger) *link {
-	l := &link{settings: s, history: h, core: core, transport: transports[s.Driver]}
+	l := &link{settings: s, history: h, linkState: &linkState{core: core, transport: transports[s.Driver]}}
 	l.log = log.With().Str("link", s.Name).Logger()
 	l.alarms = l.log.Sample(&zerolog.BurstSampler{Burst: 20, Period: time.Minute})
 	l.board.log = l.log.Sample(&zerolog.BurstSampler{Burst: 20, Period: time.Minute})
@@ -45,6 +50,7 @@ func newLink(core *dispatch.Dispatcher, s settings, h *history, log zerolog.Logg
 	for _, source := range s.allSources() {
 		l.flows = append(l.flows, newCrew(l, source)...)
 	}
+	l.flows = append(l.flows, l.formerReceivers()...)
 	return l
 }
 

@@ -1,8 +1,10 @@
 package bridge
 
 import (
+	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/mqgateway/mqgateway/internal/dispatch"
@@ -45,7 +47,7 @@ func (o *outbox) await(ctx context.Context, patience time.Duration) ([]string, e
 			return nil, err
 		}
 		now := time.Now()
-		ready, wake := o.awake(ready, now, end)
+		ready, wake := o.awake(o.oldestSpellings(ready), now, end)
 		if len(ready) > 0 || !now.Before(end) {
 			next, _ := slices.BinarySearch(ready, o.last+"\x00")
 			return slices.Concat(ready[next:], ready[:next]), nil
@@ -57,6 +59,22 @@ func (o *outbox) await(ctx context.Context, patience time.Duration) ([]string, e
 		}
 	}
 	return nil, nil
+}
+
+// oldestSpellings keeps the order of a queue that has two names here. What was sent to QUEUE@QMGR before
+// QMGR became the bus's own queue manager goes ahead of what has been sent to it since.
+func (o *outbox) oldestSpellings(ready []string) []string {
+	var later []string
+	for _, name := range ready {
+		if !strings.Contains(name, "@") {
+			continue
+		}
+		a := dispatch.AddressOf(engine.QueueID{Group: o.link.Name, Name: name})
+		if dest, err := o.link.core.Table().Lookup(a); err == nil && dest.Address != a {
+			later = append(later, dispatch.QueueOf(dest.Address).Name)
+		}
+	}
+	return slices.DeleteFunc(ready, func(name string) bool { return slices.Contains(later, name) })
 }
 
 // take holds up to limit messages from the queues. The caller must release the loads, even after
@@ -104,14 +122,15 @@ func size(m *jms.Message) int {
 // admit renews the routes of requests, and sets aside those whose answers would go astray.
 func (o *outbox) admit(ctx context.Context, held []*dispatch.Held) ([]*dispatch.Held, error) {
 	refusals, err := o.link.core.RenewRoutes(ctx, held, o.link.ReplyRetention)
-	if err != nil || len(refusals) == 0 {
+	if err != nil {
 		return held, err
 	}
-	var admitted []*dispatch.Held
+	admitted := make([]*dispatch.Held, 0, len(held))
 	for _, h := range held {
-		if refusals[h] == nil {
+		refusal := cmp.Or(refusals[h], o.link.readdress(h))
+		if refusal == nil {
 			admitted = append(admitted, h)
-		} else if err := o.refuse(ctx, h, refusals[h]); err != nil {
+		} else if err := o.refuse(ctx, h, refusal); err != nil {
 			return nil, err
 		}
 	}

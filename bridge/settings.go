@@ -68,9 +68,10 @@ type TLS struct {
 // settings is a checked Link with its defaults, and what the table says of its bus.
 type settings struct {
 	Link
-	returnQueue string
-	sources     []transportmap.Source
-	streamsOnly bool // on NATS: all that the table names there is in streams
+	returnQueue  string
+	returnQueues returnQueues // known only on the node that runs the links
+	sources      []transportmap.Source
+	streamsOnly  bool // on NATS: all that the table names there is in streams
 }
 
 func settle(table *transportmap.Table, l Link) (settings, error) {

@@ -36,7 +36,7 @@ func (s *settings) adaptToNATS(table *transportmap.Table) {
 // returnAddress returns where replies come back. Every subscriber to a NATS subject gets each
 // message, so there a gateway keeps to a branch of its own.
 func (s *settings) returnAddress(branch string) jms.Address {
-	a := sourceAddress(s.Name, transportmap.Source{From: s.returnQueue})
+	a := sourceAddress(s.Name, transportmap.Source{From: cmp.Or(s.returnQueue, s.returnQueues.forRequests())})
 	if s.Driver == transportmap.DriverNATS {
 		a.Name += "." + branch
 	}
