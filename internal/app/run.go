@@ -3,12 +3,10 @@ package app
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"runtime/debug"
 	"sync"
-	"time"
 
 	"github.com/rs/zerolog"
 	"golang.org/x/sync/errgroup"
@@ -40,8 +38,9 @@ type gateway struct {
 	guard   *auth.Guard
 	tls     liveTLS
 
-	mu       sync.Mutex // held through a reload
-	settings httpapi.ConfigStatus
+	mu        sync.Mutex // held through a reload
+	settings  httpapi.ConfigStatus
+	postponed *config.Config // the newest, while it waits for the store; otherwise nil
 }
 
 // Run serves until ctx ends, and then stops cleanly and returns nil.
@@ -83,14 +82,8 @@ func Run(ctx context.Context, o RunOptions) (err error) {
 		return nil
 	})
 	group.Go(func() error {
-		for {
-			select {
-			case <-ctx.Done():
-				return nil
-			case <-o.Reload:
-				_ = g.Reload()
-			}
-		}
+		g.runReloads(ctx, o.Reload)
+		return nil
 	})
 	addresses := l.addresses()
 	g.log.Info().Str("stomp", addresses.STOMP).Str("http", addresses.HTTP).Msg("ready")
@@ -121,47 +114,4 @@ func tuneCollector(messages int64) {
 	if os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetMemoryLimit(messages + messages/8 + everythingElse)
 	}
-}
-
-// Reload reads the configuration again and puts it in force. A bad one changes nothing.
-func (g *gateway) Reload() error { return g.apply(config.Load(g.started.Path)) }
-
-func (g *gateway) apply(next *config.Config, err error) error {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if err == nil {
-		err = g.checkStaysGuarded(next)
-	}
-	if err == nil {
-		err = g.bridge.Reconfigure(next.Table, links(next))
-	}
-	if err != nil {
-		g.settings.Error = err.Error()
-		g.log.Error().Err(err).Msg("the new configuration is refused, and the old one stays in force")
-		return fmt.Errorf("%w: %w", broker.ErrRefused, err)
-	}
-	g.guard.Update(next.Policy)
-	g.tls.set(next.Listen.TLS)
-	g.level.set(next.Log.Level)
-	g.noteLoaded(next)
-	g.log.Info().Msg("reloaded the configuration")
-	return nil
-}
-
-func (g *gateway) noteLoaded(c *config.Config) {
-	g.settings = httpapi.ConfigStatus{File: c.Path, Loaded: time.Now(), NeedsRestart: config.NeedsRestart(g.started, c)}
-	for _, w := range c.Warnings {
-		g.settings.Warnings = append(g.settings.Warnings, w.Error())
-		g.log.Warn().Stringer("at", w.Position).Msg(w.Message)
-	}
-	if keys := g.settings.NeedsRestart; len(keys) > 0 {
-		g.log.Warn().Strs("keys", keys).Msg("these changes take effect only after a restart")
-	}
-}
-
-// ConfigStatus describes the configuration in force, and the last that was refused.
-func (g *gateway) ConfigStatus() httpapi.ConfigStatus {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	return g.settings
 }
