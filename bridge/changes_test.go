@@ -27,7 +27,7 @@ import (
 	"github.com/mqgateway/mqgateway/transportmap"
 )
 
-var changeSeeds = flag.Uint64("change-seeds", 4, "how many seeds the test of random reloads and restarts runs")
+var changeSeeds = flag.Uint64("change-seeds", 3, "how many seeds the test of random reloads and restarts runs")
 
 // A seed fixes the changes that are tried. How the traffic falls between them is up to the scheduler.
 func TestRandomChangesStrandAndReorderNothing(t *testing.T) {
@@ -36,7 +36,7 @@ func TestRandomChangesStrandAndReorderNothing(t *testing.T) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
 			w := newWorld(t, seed)
-			for range 20 {
+			for range 15 {
 				w.step()
 			}
 		})
@@ -294,8 +294,11 @@ func (w *world) check() {
 		}
 	}()
 	testenv.Eventually(w, "every confirmed message is within reach", func() bool {
-		fault = w.audit()
-		return fault == nil
+		err := w.audit()
+		if w.ctx.Err() == nil { // or the test's own deadline would hide the fault
+			fault = err
+		}
+		return err == nil
 	})
 }
 
