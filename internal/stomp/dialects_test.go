@@ -5,7 +5,11 @@ import (
 	"strconv"
 	"testing"
 
+	"github.com/mqgateway/mqgateway/internal/driver"
+	stompdriver "github.com/mqgateway/mqgateway/internal/driver/stomp"
 	"github.com/mqgateway/mqgateway/internal/stomp/frame"
+	"github.com/mqgateway/mqgateway/jms"
+	"github.com/mqgateway/mqgateway/rfh2"
 )
 
 func TestJMSNamesSetTheirFields(t *testing.T) {
@@ -32,11 +36,20 @@ func TestOtherBrokersHeadersOfSend(t *testing.T) {
 
 // A card's expiration must not become a time to live when a client or a link passes its message on.
 func TestForwardedPropertyKeepsItsMeaning(t *testing.T) {
-	c := start(t, Limits{}).connect()
+	g := start(t, Limits{})
+	c := g.connect()
 	c.do(subscribe("a", ackAuto), send("a", "x", "prop-expiration", "1227"))
 	m := c.next()
 	m.Command = frame.Send
 	c.do(m)
+	wantHeaders(t, c.next(), "expiration", "1227", "expires", "")
+
+	link, err := stompdriver.Dial(t.Context(), "far", driver.Endpoint{Address: g.address})
+	check(t, err)
+	defer link.Close(t.Context())
+	card := &jms.Message{Reliability: jms.AssuredPersistent, Properties: jms.Properties{{Name: "expiration", Value: rfh2.String("1227")}}}
+	_, err = link.Send(t.Context(), driver.Outgoing{Target: driver.Target{Address: jms.Address{Name: "a"}}, Message: card})
+	check(t, err)
 	wantHeaders(t, c.next(), "expiration", "1227", "expires", "")
 }
 
