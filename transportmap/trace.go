@@ -1,6 +1,7 @@
 package transportmap
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 	"time"
@@ -213,6 +214,9 @@ func (t *trace) put(now time.Time) error {
 // dropOverREST notes what a put by the REST API goes without, where that is no cause to refuse it.
 func (t *trace) dropOverREST() {
 	t.drop("the message id as the MsgId: over the REST API, MQ makes a new one")
+	if bytes.ContainsAny(t.Message.Body, "\r\n") {
+		t.drop("perhaps the body's line breaks: they are sent, but MQ's REST API may strip them")
+	}
 	if t.Message.MQ.MsgType.Or(0) == mqmd.MsgTypeReply {
 		t.drop("MsgType reply: the REST API puts an answer as a datagram, with its CorrelId")
 	}

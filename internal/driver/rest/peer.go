@@ -158,11 +158,17 @@ func (p *peer) CheckTarget(ctx context.Context, t driver.Target) (driver.Verdict
 		return driver.Verdict{Detail: "not tried; " + untried}, nil
 	}
 	_, err := p.queue(t.Address.Name).list(ctx, op, 1)
+	if err == nil {
+		return driver.Verdict{Detail: "exists; " + untried}, nil
+	}
+	// Only a local queue can be listed, and IBM does not say how each other kind is refused.
 	switch driver.ReasonOf(err) {
 	case mqmd.ReasonNotAuthorized:
 		return driver.Verdict{Detail: "cannot be browsed, which a put does not need; " + untried, Warning: true}, nil
 	case mqmd.ReasonOptionNotValidForType: // a remote queue
-		err = nil
+		return driver.Verdict{Detail: "exists; " + untried}, nil
+	case mqmd.ReasonUnknownObjectName, mqmd.ReasonUnknownAliasBaseQ, mqmd.ReasonAliasBaseQTypeError, 0:
+		return driver.Verdict{Detail: fmt.Sprintf("it is missing, or is no local queue but, say, a cluster queue; %s (%v)", untried, err), Warning: true}, nil
 	}
-	return driver.Verdict{Detail: "exists; " + untried}, err
+	return driver.Verdict{}, err
 }

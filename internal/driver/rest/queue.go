@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/mqgateway/mqgateway/internal/driver"
@@ -59,15 +60,31 @@ func (q queue) list(ctx context.Context, op operation, limit int) ([]entry, erro
 	}
 	entries := make([]entry, len(list.Messages))
 	for i, listed := range list.Messages {
-		e := &entries[i]
-		if e.id, err = version.ParseID(listed.MessageID); err != nil || e.id.IsZero() {
-			return nil, driver.Faultf(0, "%s %s: the list has a message with the id %q", op.verb, op.object, listed.MessageID)
+		if entries[i], err = entryOf(listed); err != nil {
+			return nil, driver.Faultf(0, "%s %s: %w", op.verb, op.object, err)
 		}
-		_, notRaw := version.ParseID(listed.CorrelationID)
-		e.correlID = (&restwire.Message{CorrelationID: listed.CorrelationID}).CorrelID()
-		e.exact, e.format = notRaw == nil && !e.correlID.IsZero(), listed.Format
 	}
 	return entries, nil
+}
+
+// entryOf takes ids with or without "ID:", since IBM does not say which a list has. Where the MsgId
+// has it, a correlation id that does not is text.
+func entryOf(listed restwire.Listed) (entry, error) {
+	spelling := restwire.V2
+	if strings.HasPrefix(listed.MessageID, "ID:") {
+		spelling = restwire.V3
+	}
+	id, err := spelling.ParseID(listed.MessageID)
+	if err != nil || id.IsZero() {
+		return entry{}, fmt.Errorf("the list has a message with the id %q", listed.MessageID)
+	}
+	e := entry{id: id, correlID: (&restwire.Message{CorrelationID: listed.CorrelationID}).CorrelID(), format: listed.Format}
+	for _, v := range []restwire.Version{spelling, restwire.V3} {
+		if raw, err := v.ParseID(listed.CorrelationID); err == nil {
+			e.correlID, e.exact = raw, !raw.IsZero()
+		}
+	}
+	return e, nil
 }
 
 // A fetched message is one that the API has shown or handed over.
