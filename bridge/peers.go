@@ -28,6 +28,9 @@ func (peers) validate(s *settings) (err error) {
 	case s.TLS != nil:
 		_, err = (*driver.TLS)(s.TLS).ClientConfig()
 	}
+	if err == nil && s.Driver == transportmap.DriverSTOMP {
+		err = stomp.Validate(s.endpoint(""))
+	}
 	return err
 }
 

@@ -2,6 +2,7 @@
 package envelope
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -60,6 +61,7 @@ type Arrival struct {
 	Source       string // if it says more than the name that was subscribed to
 	Answer       bool   // it came to the return queue
 	FromGateway  bool   // so the fields of an answer from MQ are its own, not its request's
+	Flaw         error  // why it cannot be passed on, if the driver knows
 	ParseAddress func(string) (jms.Address, error)
 }
 
@@ -67,7 +69,7 @@ type Arrival struct {
 func (a Arrival) Decode(body jms.BodyMode) (*jms.Message, error) {
 	m, err := headers.Parse(a.meant(), a.Body, headers.Options{ParseAddress: a.ParseAddress})
 	if err == nil {
-		err = setKind(m, body)
+		err = cmp.Or(a.Flaw, setKind(m, body))
 	}
 	if err != nil {
 		m = a.opaque()

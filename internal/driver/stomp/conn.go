@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"strconv"
 	"sync"
@@ -41,7 +42,8 @@ type conn struct {
 	unread   []*frame.Frame // MESSAGE frames, oldest first
 }
 
-func connect(ctx context.Context, e driver.Endpoint) (*conn, error) {
+// open makes a connection, and sends it a CONNECT frame.
+func open(ctx context.Context, e driver.Endpoint, hello string) (*conn, error) {
 	socket, err := dialSocket(ctx, e)
 	if err != nil {
 		return nil, driver.Faultf(mqmd.ReasonHostNotAvailable, "connect to %s: %w", e.Address, causeOr(ctx, err))
@@ -49,7 +51,7 @@ func connect(ctx context.Context, e driver.Endpoint) (*conn, error) {
 	const readAhead = 64
 	c := &conn{socket: socket, writer: frame.NewWriter(socket), frames: make(chan *frame.Frame, readAhead), closing: make(chan struct{})}
 	c.workers.Go(c.readFrames)
-	if err := c.greet(ctx, e); err != nil {
+	if err := c.greet(ctx, hello, e.Pulse()); err != nil {
 		c.close()
 		return nil, fmt.Errorf("connect to %s: %w", e.Address, err)
 	}
@@ -67,18 +69,10 @@ func dialSocket(ctx context.Context, e driver.Endpoint) (net.Conn, error) {
 	return (&tls.Dialer{Config: config}).DialContext(ctx, "tcp", e.Address)
 }
 
-func (c *conn) greet(ctx context.Context, e driver.Endpoint) error {
-	host, pulse := e.VirtualHost, e.Pulse()
-	if host == "" {
-		host, _, _ = net.SplitHostPort(e.Address) // it has been dialled
-	}
-	hello := frame.New(frame.CONNECT, frame.AcceptVersion, "1.1,1.2", frame.Host, host,
-		frame.HeartBeat, fmt.Sprintf("%d,%[1]d", pulse.Milliseconds()))
-	if e.User != "" {
-		hello.Header.Add(frame.Login, e.User)
-		hello.Header.Add(frame.Passcode, e.Password)
-	}
-	answer, err := c.exchange(ctx, func(f *frame.Frame) bool { return f.Command == frame.CONNECTED }, hello)
+func (c *conn) greet(ctx context.Context, hello string, pulse time.Duration) error {
+	defer context.AfterFunc(ctx, c.cut)()
+	_, _ = io.WriteString(c.socket, hello) // the reader finds a failure
+	answer, err := c.exchange(ctx, func(f *frame.Frame) bool { return f.Command == frame.CONNECTED })
 	if err != nil {
 		return err
 	}
@@ -207,6 +201,8 @@ func (c *conn) accept(ctx context.Context, f *frame.Frame) error {
 	switch {
 	case f == nil:
 		return driver.Faultf(mqmd.ReasonConnectionBroken, "the connection has ended: %w", causeOr(ctx, c.failure))
+	case f.Command == frame.ERROR && rabbitReason(f) != 0:
+		return &driver.Fault{Reason: rabbitReason(f), Err: refusal(f)}
 	case f.Command == frame.ERROR:
 		return refusal(f)
 	case f.Command == frame.MESSAGE && len(c.unread) >= mostUnread:
@@ -225,6 +221,11 @@ func causeOr(ctx context.Context, err error) error {
 }
 
 func (c *conn) cut() { _ = c.socket.Close() }
+
+func (c *conn) disconnect(ctx context.Context) {
+	_ = c.confirm(ctx, frame.New(frame.DISCONNECT)) // all that matters has had a receipt of its own
+	c.close()
+}
 
 func (c *conn) close() {
 	close(c.closing)

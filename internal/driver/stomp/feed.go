@@ -13,50 +13,61 @@ import (
 	"github.com/mqgateway/mqgateway/internal/driver"
 	"github.com/mqgateway/mqgateway/internal/driver/envelope"
 	"github.com/mqgateway/mqgateway/internal/headers"
+	"github.com/mqgateway/mqgateway/jms"
 	"github.com/mqgateway/mqgateway/mqmd"
 )
 
 const subscriptionID = "0"
 
-func subscription(s driver.Source) *frame.Frame {
-	prefetch := strconv.Itoa(s.Batch)
+func subscription(s driver.Source, prefetch int) *frame.Frame {
+	count := strconv.Itoa(prefetch)
 	return frame.New(frame.SUBSCRIBE, frame.Id, subscriptionID, frame.Destination, destination(s.Address),
-		frame.Ack, frame.AckClientIndividual, "prefetch-count", prefetch, "activemq.prefetchSize", prefetch)
+		frame.Ack, frame.AckClientIndividual, "prefetch-count", count, "activemq.prefetchSize", count)
 }
 
 func (p *peer) Open(ctx context.Context, s driver.Source) (driver.Feed, error) {
-	err := p.call(ctx, "subscribe to "+destination(s.Address), func(c *conn) error { return c.confirm(ctx, subscription(s)) })
-	return feed{p, s}, err
+	err := p.call(ctx, "subscribe to "+destination(s.Address), func(c *conn) error { return c.confirm(ctx, subscription(s, s.Batch)) })
+	return &feed{peer: p, source: s, prefetch: s.Batch, left: bodiless{ids: map[string]bool{}}}, err
 }
 
 // A feed is a subscription. What it has not acknowledged goes back when the connection ends.
 type feed struct {
 	*peer
-	source driver.Source
+	source   driver.Source
+	prefetch int
+	left     bodiless
 }
 
 // call treats every error as the end of the connection, which the subscription does not outlive.
-func (f feed) call(ctx context.Context, do func(*conn) error) error {
+func (f *feed) call(ctx context.Context, do func(*conn) error) error {
 	if err := f.peer.call(ctx, "read "+destination(f.source.Address), do); err != nil {
 		return &driver.Fault{Reason: mqmd.ReasonConnectionBroken, Err: err}
 	}
 	return nil
 }
 
-func (f feed) Peek(ctx context.Context, wait time.Duration) (seen driver.Glimpse, err error) {
-	err = f.call(ctx, func(c *conn) error {
+func (f *feed) Peek(ctx context.Context, wait time.Duration) (seen driver.Glimpse, err error) {
+	if err := f.widen(ctx); err != nil {
+		return seen, err
+	}
+	err = f.call(ctx, func(c *conn) (err error) {
 		if err := c.poll(ctx, wait); err != nil {
 			return err
 		}
-		for _, m := range c.unread[:min(len(c.unread), f.source.Batch)] {
+		n := min(len(c.unread), f.source.Batch)
+		if f.isActiveMQ() && !f.source.Address.Topic {
+			n, err = f.recoverBodies(ctx, c)
+		}
+		for _, m := range c.unread[:n] {
 			seen.Messages = append(seen.Messages, f.incoming(m))
 		}
-		return nil
+		return err
 	})
+	seen.Skipped = f.skipped()
 	return seen, err
 }
 
-func (f feed) Remove(ctx context.Context, n int) error {
+func (f *feed) Remove(ctx context.Context, n int) error {
 	return f.call(ctx, func(c *conn) error {
 		acks := make([]*frame.Frame, n)
 		for i, m := range c.unread[:n] {
@@ -69,19 +80,32 @@ func (f feed) Remove(ctx context.Context, n int) error {
 	})
 }
 
-func (f feed) incoming(m *frame.Frame) driver.Incoming {
+func (f *feed) incoming(m *frame.Frame) driver.Incoming {
 	a := envelope.Arrival{Body: m.Body, Answer: f.source.Returns, FromGateway: f.isGateway(), ParseAddress: f.address}
 	if from, _ := f.address(m.Header.Get(frame.Destination)); from.Name != "" && !f.isGateway() {
 		from.Bus = ""
 		a.Source = from.String() // the subscription may have a wildcard
 	}
 	for i := range m.Header.Len() {
-		if name, value := m.Header.GetAt(i); !f.spent(name) {
-			a.Headers = append(a.Headers, headers.Header{Name: name, Value: value})
+		name, value := m.Header.GetAt(i)
+		h, meant := headers.Header{Name: name, Value: value}, !f.spent(name)
+		if meant && f.isRabbitMQ() {
+			h, meant = fromRabbitMQ(m, h)
+		}
+		if meant {
+			a.Headers = append(a.Headers, h)
 		}
 	}
 	// Brokers name only persistence, and the first of two headers counts.
 	a.Headers = append(a.Headers, headers.Header{Name: "persistent", Value: "false"})
+	if f.isActiveMQ() && sentAsJMS(m) {
+		var kind jms.BodyKind
+		kind, a.Body = jmsBody(m)
+		a.Headers = append(a.Headers, headers.Header{Name: headers.BodyKind, Value: kind.String()})
+		if mayHideBody(m) && !declaredEmpty(m) { // a topic does not keep what is left on it
+			a.Flaw = errNoPublishedBody
+		}
+	}
 
 	in := driver.Incoming{Decode: a.Decode, Answers: a.Correlation()}
 	if id := a.Get(frame.MessageId); id != "" {
@@ -96,7 +120,7 @@ func (f feed) incoming(m *frame.Frame) driver.Incoming {
 }
 
 // spent reports whether a header is the protocol's, or asks for what the broker has done already.
-func (f feed) spent(name string) bool {
+func (f *feed) spent(name string) bool {
 	switch name {
 	case frame.Destination, frame.Subscription, frame.Ack, frame.ContentLength:
 		return true

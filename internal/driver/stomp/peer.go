@@ -47,6 +47,24 @@ func IsGateway(name string) bool { return strings.HasPrefix(name, "mqgateway") }
 
 func (p *peer) isGateway() bool  { return IsGateway(p.server) }
 func (p *peer) isActiveMQ() bool { return strings.HasPrefix(p.server, "ActiveMQ/") }
+func (p *peer) isRabbitMQ() bool { return strings.HasPrefix(p.server, "RabbitMQ/") }
+
+// reserves reports whether the broker would take a property of this name for something else.
+func (p *peer) reserves(name string) bool {
+	switch name {
+	case transformationHeader:
+		return p.isActiveMQ()
+	case "amq-msg-type":
+		return p.isActiveMQ() || p.isGateway()
+	case expirationHeader:
+		return p.isRabbitMQ() || p.isGateway()
+	case "CC", "BCC":
+		return p.isRabbitMQ()
+	case "_AMQ_DUPL_ID":
+		return p.isGateway()
+	}
+	return false
+}
 
 // call does something on a connection, which it gives up if that fails.
 func (p *peer) call(ctx context.Context, what string, do func(*conn) error) (err error) {
@@ -69,8 +87,7 @@ func (p *peer) Ping(ctx context.Context) error {
 
 func (p *peer) Close(ctx context.Context) {
 	if p.conn != nil {
-		_ = p.conn.confirm(ctx, frame.New(frame.DISCONNECT)) // all that matters has had a receipt of its own
-		p.conn.close()
+		p.conn.disconnect(ctx)
 		p.conn = nil
 	}
 }
@@ -91,13 +108,16 @@ func (p *peer) encode(o driver.Outgoing) (*frame.Frame, error) {
 		case strings.ContainsRune(h.Name+h.Value, 0):
 			return nil, driver.Faultf(mqmd.ReasonHeaderError, "%q holds a NUL, which a STOMP header cannot", h.Name)
 		case h.Name == frame.MessageId || h.Name == "timestamp": // the broker's to set
-		case p.isActiveMQ() && (h.Name == "transformation" || h.Name == "amq-msg-type"):
+		case p.reserves(h.Name):
 			f.Header.Add(envelope.PropertyPrefix+h.Name, h.Value)
 		default:
 			f.Header.Add(h.Name, h.Value)
 		}
 	}
 	f.Header.Set("dedupe-id", o.Key)
+	if p.isRabbitMQ() {
+		setExpiration(f, o)
+	}
 	// ActiveMQ makes a BytesMessage of whatever has a length.
 	if !p.isActiveMQ() || o.Message.BodyKind() == jms.KindBytes || o.Message.Kind == jms.KindObject || bytes.IndexByte(f.Body, 0) >= 0 {
 		f.Header.Set(frame.ContentLength, strconv.Itoa(len(f.Body)))
@@ -146,7 +166,7 @@ func (p *peer) CheckSource(ctx context.Context, s driver.Source) (driver.Verdict
 		return untried, nil
 	}
 	return driver.Verdict{Detail: "subscribes"}, p.call(ctx, "subscribe to "+destination(s.Address), func(c *conn) error {
-		f := subscription(s)
+		f := subscription(s, s.Batch)
 		f.Header.Add("selector", "1 = 0")
 		if err := c.confirm(ctx, f); err != nil {
 			return err
