@@ -280,8 +280,8 @@ var reasonNames = map[Reason]string{
 	ReasonTMError:                 "MQRC_TM_ERROR",
 	ReasonFunctionNotSupported:    "MQRC_FUNCTION_NOT_SUPPORTED",
 	ReasonCodedCharSetIDError:     "MQRC_CODED_CHAR_SET_ID_ERROR",
-	ReasonMissingWIH:              "MQRC_MISSING_WIH",
-	ReasonWIHError:                "MQRC_WIH_ERROR",
+	ReasonMissingWIH:              "MQRC_MISSING_WIH", //nolint:misspell // IBM's name
+	ReasonWIHError:                "MQRC_WIH_ERROR",   //nolint:misspell // IBM's name
 	ReasonRFHError:                "MQRC_RFH_ERROR",
 	ReasonRFHStringError:          "MQRC_RFH_STRING_ERROR",
 	ReasonRFHCommandError:         "MQRC_RFH_COMMAND_ERROR",

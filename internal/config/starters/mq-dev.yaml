@@ -24,10 +24,7 @@ foreign_buses:
       address: https://127.0.0.1:9443
       tls: {insecure_skip_verify: true}   # the container signs its own certificate; elsewhere, give a ca_file
       # For bytes, reports and once-only delivery, build with IBM's client and -tags ibmmq, publish
-      # port 1414, and run this MQSC, without whose second line MQ dead-letters every COA and COD:
-      #   DEFINE QLOCAL(DEV.GATEWAY.SYNC)
-      #   SET AUTHREC PROFILE('DEV.**') OBJTYPE(QUEUE) PRINCIPAL('app') AUTHADD(PASSID)
-      # Then replace the driver, the address and tls with:
+      # port 1414, run the MQSC at the end of this file, and replace the three lines above with:
       # driver: mqi
       # address: 127.0.0.1:1414
       # channel: DEV.APP.SVRCONN
@@ -39,3 +36,7 @@ foreign_buses:
     inbound:
       - from: DEV.QUEUE.2
         to: inbox
+
+# MQSC for the mqi driver. Without PASSID, MQ dead-letters every COA and COD, and no call fails.
+#   DEFINE QLOCAL(DEV.GATEWAY.SYNC)
+#   SET AUTHREC PROFILE('DEV.**') OBJTYPE(QUEUE) PRINCIPAL('app') AUTHADD(PASSID)
