@@ -37,6 +37,7 @@ type rig struct {
 	server  string
 	engines int
 	pace    cluster.Pace
+	change  func(*transportmap.Settings) // to the usual settings; nil for none
 }
 
 func newRig(t *testing.T) *rig {
@@ -50,12 +51,21 @@ type node struct {
 	*cable
 }
 
-func (r *rig) tryJoin(name string) (*node, error) {
-	table, err := transportmap.Compile(transportmap.Settings{Engines: r.engines, Queues: map[string]transportmap.Queue{
+func (r *rig) table() *transportmap.Table {
+	s := transportmap.Settings{Engines: r.engines, Queues: map[string]transportmap.Queue{
 		"first": {Options: transportmap.Options{MaxDepth: jms.Some(5000)}}, "second": {Engine: min(2, r.engines)},
 		"work": {Partitioned: true}, "more": {Partitioned: true},
-	}})
+	}}
+	if r.change != nil {
+		r.change(&s)
+	}
+	table, err := transportmap.Compile(s)
 	r.check(err)
+	return table
+}
+
+func (r *rig) tryJoin(name string) (*node, error) {
+	table := r.table()
 	c := newCable(r.TB, r.server)
 	log := zerolog.New(zerolog.NewTestWriter(r)).With().Timestamp().Str("node", name).Logger()
 	n, err := cluster.Join(r.ctx(), cluster.Config{
