@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/go-stomp/stomp/v3/frame"
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/mqgateway/mqgateway/bridge"
@@ -84,6 +85,7 @@ func (u *clusterUpgrade) exercise(stage string) {
 		u.steerLink(node)
 		u.passAround(node, other, "desk1", "desk2")
 		u.passAround(node, other, "desk2", "desk1")
+		u.requestAndAnswer(node, other)
 	}
 	u.replayPayments(nodes[0], nodes[1])
 	if u.Failed() {
@@ -111,6 +113,32 @@ func (u *clusterUpgrade) passAround(g, other *Gateway, from, to string) {
 	hasBody(u.T, m.Body, "Zoë")
 	hasHeaders(u.T, m.Header.Get, "message-id", id, "qty", "2", "property-types", "qty=i4", "priority", "7", "correlation-id", "A17")
 	testenv.Eventually(u, "no copy is left", func() bool { return g.Depth(from)+g.Depth(to) == 0 })
+}
+
+// requestAndAnswer has a request wait on a temporary queue through one node. The other acknowledges
+// and answers it in one transaction, which spans both engines.
+func (u *clusterUpgrade) requestAndAnswer(g, other *Gateway) {
+	requester, responder := g.Connect(), other.Connect()
+	defer requester.Close()
+	defer responder.Close()
+	check(u, requester.Write(frame.SUBSCRIBE, nil, "id", "1", "destination", "/temp-queue/answers"))
+	check(u, requester.Write(frame.SEND, []byte("EURGBP"), "destination", "/queue/desk2", "reply-to", "/temp-queue/answers"))
+
+	check(u, responder.Write(frame.SUBSCRIBE, nil, "id", "1", "destination", "/queue/desk2", "ack", "client-individual"))
+	request, err := responder.Read()
+	check(u, err)
+	check(u, responder.Write(frame.BEGIN, nil, "transaction", "t"))
+	check(u, responder.Write(frame.ACK, nil, "transaction", "t", "id", request.Header.Get("ack")))
+	check(u, responder.Write(frame.SEND, []byte("0.84"), "transaction", "t", "destination", request.Header.Get("reply-to")))
+	check(u, responder.Write(frame.COMMIT, nil, "transaction", "t"))
+	check(u, responder.Write(frame.DISCONNECT, nil, "receipt", "1"))
+	_, err = responder.Read()
+	check(u, err)
+
+	answer, err := requester.Read()
+	check(u, err)
+	hasBody(u.T, answer.Body, "0.84")
+	g.awaitShown("desk2", 0)
 }
 
 func (u *clusterUpgrade) awaitArrival(g *Gateway, queue, id string) {

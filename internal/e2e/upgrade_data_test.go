@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
@@ -187,6 +188,16 @@ func (u *folderUpgrade) checkReplay(g *Gateway) {
 	if cents, _ := m.Properties.Get("cents"); m.CorrelationID != "EU-A17" || cents.String() != "1200" {
 		u.Errorf("MQ has the id %s and %s cents, want EU-A17 and 1200", m.CorrelationID, cents)
 	}
+
+	// The message that matched no rule goes through today's rules. The damaged one stays as it is.
+	text, err := os.ReadFile(u.config)
+	check(u, err)
+	check(u, os.WriteFile(u.config, bytes.Replace(text, []byte(`"stray"`), []byte(`"other"`), 1), 0o600))
+	g.fetch("POST", "/v1/reload")
+	damaged := g.shown("SYSTEM.EXCEPTION")[1:]
+	contains(u.T, g.exits(4, "move", "SYSTEM.EXCEPTION"), "Moved 1 message")
+	hasBody(u.T, g.awaitShown("requests", 2)[1].Body, `"stray"`)
+	u.compare("the damaged message", damaged, g.shown("SYSTEM.EXCEPTION"))
 }
 
 // leaveUnanswered makes a request in each direction, and returns a function that answers both.
