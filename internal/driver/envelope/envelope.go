@@ -89,12 +89,20 @@ func (a Arrival) meant() []headers.Header {
 			continue
 		case a.Answer && slices.Contains([]string{"dedupe-id", "reply-to", "mq-msg-id", "mq-correl-id"}, h.Name):
 			continue // they are this link's, and the request's route has the requester's
-		case slices.Contains([]string{headers.Producer, "ack", "destination", "receipt", "receipt-id", "subscription", "transaction"}, h.Name):
+		case slices.Contains([]string{headers.Producer, "ack", "destination", "receipt", "receipt-id", "subscription", "transaction"}, h.Name),
+			a.isSpareJMSName(h.Name):
 			h.Name = PropertyPrefix + h.Name // there is nobody to refuse
 		}
 		kept = append(kept, h)
 	}
 	return kept
+}
+
+// isSpareJMSName reports whether a JMS name would be dropped, or would compete with what the bus or
+// the request's route says.
+func (a Arrival) isSpareJMSName(name string) bool {
+	header, ok := headers.FromJMS(name)
+	return ok && (header == "" || a.Answer || a.Get(header) != "")
 }
 
 func setKind(m *jms.Message, body jms.BodyMode) error {
