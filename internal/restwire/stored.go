@@ -1,11 +1,13 @@
 package restwire
 
 import (
+	"bytes"
 	"errors"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/mqgateway/mqgateway/internal/ccsid"
 	"github.com/mqgateway/mqgateway/jms"
 	"github.com/mqgateway/mqgateway/mqmd"
 )
@@ -34,6 +36,18 @@ func (m *Message) Stored() (mqmd.Message, error) {
 	return mqmd.Message{Descriptor: d, Data: data}, err
 }
 
+// DeclaredUTF8 returns m, or a copy whose XML declaration says UTF-8. The API gives all text in
+// that, under whatever declaration it had.
+func (m *Message) DeclaredUTF8() *Message {
+	declared := ccsid.RedeclareXML(m.Body, ccsid.UTF8)
+	if bytes.HasSuffix(m.Body, declared) { // at most a byte order mark differs
+		return m
+	}
+	c := *m
+	c.Body = declared
+	return &c
+}
+
 // anyBus marks an address as being on MQ. Its name is not stored.
 const anyBus = "mq"
 
@@ -48,6 +62,11 @@ func Shown(stored mqmd.Message) (*Message, error) {
 		return nil, err
 	} else if in.Kind != jms.KindText {
 		return nil, ErrNotText
+	}
+	// MQ converts the characters and, unlike the gateway, leaves an XML declaration as it is.
+	charset, _ := ccsid.Lookup(int32(chain.BodyContent.CCSID)) // text is in one that it knows
+	if text, err := charset.Decode(chain.Body, chain.BodyContent.Encoding.LittleEndian()); err == nil {
+		in.Body = text
 	}
 	m := &Message{
 		ID: in.ID, CorrelationID: in.CorrelationID, Priority: in.Priority.Or(mqmd.PriorityAsDefined), Body: in.Body,

@@ -129,7 +129,7 @@ func (q queue) fetch(ctx context.Context, method string, e entry) (*fetched, err
 // decode reads m as the other drivers would read what MQ stores for it.
 func (q queue) decode(m *fetched, mode jms.BodyMode) (*jms.Message, error) {
 	link := jms.Link{Bus: q.bus, QueueManager: q.QueueManager, Body: mode, Now: m.at}
-	stored, err := m.Stored()
+	stored, err := m.DeclaredUTF8().Stored()
 	if err = errors.Join(m.flaw, err); err == nil {
 		var decoded *jms.Message
 		if decoded, err = jms.FromMQ(stored, link); err == nil {
