@@ -39,6 +39,7 @@ type linkState struct {
 type history struct {
 	paused                              atomic.Bool
 	sent, received, refused, downgraded atomic.Int64
+	lineBreakWarning                    sync.Once
 }
 
 func newLink(core *dispatch.Dispatcher, s settings, h *history, log zerolog.Logger) *link {

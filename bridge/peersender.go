@@ -1,6 +1,7 @@
 package bridge
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -141,7 +142,16 @@ func (s *peerSender) send(to driver.Target, h *dispatch.Held, now time.Time) (re
 	if refusal != nil {
 		return refusal, nil
 	}
+	s.link.warnOfLineBreaks(o.Message)
 	return nil, s.remove(s.link.core.Begin(), h, renamed)
+}
+
+func (l *link) warnOfLineBreaks(sent *jms.Message) {
+	if l.Driver == transportmap.DriverREST && bytes.ContainsAny(sent.Body, "\r\n") {
+		l.lineBreakWarning.Do(func() {
+			l.log.Warn().Stringer("id", sent.ID).Msg("sent a body with line breaks, which MQ's REST API may strip; check how it arrived")
+		})
+	}
 }
 
 func (s *peerSender) offer(o driver.Outgoing) (renamed mqmd.ID, err error) {

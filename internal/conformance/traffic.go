@@ -3,6 +3,7 @@ package conformance
 import (
 	"bytes"
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 
@@ -38,6 +39,14 @@ var gatewayChecks = []gatewayCheck{
 		equal(g.env, "Priority", got.Priority, 7)
 		equal(g.env, "Persistence", got.Persistence, mqmd.Persistent)
 		equal(g.env, "whether Expiry is about an hour", got.Expiry > 30_000 && got.Expiry <= 36_000, true)
+	}},
+	{"text keeps its line breaks, both ways", nil, func(g *gateway) {
+		const lines = "one\ntwo\r\n\rthree\n"
+		g.in.fill(lines)
+		g.start()
+		g.send(onMQ(g.out), note(lines))
+		equal(g.env, "the body on MQ", strconv.Quote(body(g.out.get(getNow))), strconv.Quote(lines))
+		equal(g.env, "the body from MQ", strconv.Quote(string(g.receive("inbox").Body)), strconv.Quote(lines))
 	}},
 	{"text comes in with its id and priority", nil, func(g *gateway) {
 		sent := g.in.put(text("Grüße", func(d *mqmd.Descriptor) { d.Priority = 6 }), putNow)
