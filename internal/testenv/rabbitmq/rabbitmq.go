@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/mqgateway/mqgateway/internal/testenv"
 )
@@ -87,12 +88,19 @@ func (b *Broker) run(program string) *exec.Cmd {
 	return cmd
 }
 
+// await waits longer than [testenv.Eventually], which a start on a busy machine can outlast.
 func (b *Broker) await(what, address string) {
 	b.t.Helper()
-	testenv.Eventually(b.t, what+" listens", func() bool {
+	deadline := time.Now().Add(4 * testenv.Patience)
+	for now := range time.Tick(50 * time.Millisecond) {
 		conn, err := net.Dial("tcp", address)
-		return err == nil && conn.Close() == nil
-	})
+		if err == nil && conn.Close() == nil {
+			return
+		}
+		if now.After(deadline) {
+			b.t.Fatalf("gave up waiting until %s listens", what)
+		}
+	}
 }
 
 func kill(cmd *exec.Cmd) {
