@@ -102,7 +102,8 @@ func (b *Broker) Table() *transportmap.Table { return b.core().Table() }
 
 // Reconfigure puts new settings in force at once. Stored messages stay as they were settled, and a
 // queue that the table lacks keeps its messages. It refuses settings that need a restart: another
-// number of engines, or another place for a queue.
+// number of engines, or another place for a queue. While a queue holds messages, it also refuses to
+// make its name lead elsewhere, or to have it stop being transactional.
 func (b *Broker) Reconfigure(t *transportmap.Table) error {
 	if t == nil {
 		return errors.New("a broker needs a Table")
