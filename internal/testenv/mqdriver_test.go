@@ -27,7 +27,7 @@ var namesSim = regexp.MustCompile(`\bDriverSim\b|(?i:driver)"?:\s*["']?sim\b|Dri
 
 func TestNoTestOfALinkLeavesOutMQI(t *testing.T) {
 	for dir, files := range testFiles(t) {
-		if slices.Contains(ownDrivers, dir) || !slices.ContainsFunc(files, func(f file) bool { return f.importsSimulator() }) {
+		if slices.Contains(ownDrivers, dir) || !slices.ContainsFunc(files, file.startsSimulator) {
 			continue
 		}
 		for _, f := range files {
@@ -73,7 +73,7 @@ func testFiles(t *testing.T) map[string][]file {
 	return files
 }
 
-func (f file) importsSimulator() bool { return strings.Contains(f.text, `/mqsim"`) }
+func (f file) startsSimulator() bool { return strings.Contains(f.text, "mqsim.Start(") }
 
 // namingSim returns the declarations that name the sim driver and give no reason.
 func (f file) namingSim(t *testing.T) (found []token.Position) {
