@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 )
@@ -58,7 +59,12 @@ func TestSalvageKeepsAllButTheDamagedRecordAndChangesNothing(t *testing.T) {
 	contains(t, exits(t, 1, "backup", damaged, "--to", data), "is damaged", "gateway salvage")
 	contains(t, exits(t, 1, "salvage", damaged, "--to", filepath.Join(damaged, "new")), "inside")
 	contains(t, exits(t, 1, "salvage", t.TempDir(), "--to", data), "not a gateway's data folder")
-	contains(t, exits(t, 4, "salvage", damaged, "--to", data, "--json"), `"gaps":[{"engine":2,"first":3,"last":3}]`)
+	// The record's number depends on how many the engine has logged in the background before it.
+	report := exits(t, 4, "salvage", damaged, "--to", data, "--json")
+	gap := regexp.MustCompile(`"gaps":\[{"engine":2,"first":(\d+),"last":(\d+)}]`).FindStringSubmatch(report)
+	if gap == nil || gap[1] != gap[2] {
+		t.Errorf("want a gap of one record on engine 2, and no other:\n%s", report)
+	}
 	contains(t, exits(t, 1, "salvage", damaged, "--to", data), "exists")
 	if !maps.Equal(before, contentsOf(t, damaged)) {
 		t.Error("the damaged folder has changed")
