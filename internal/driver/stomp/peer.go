@@ -52,16 +52,10 @@ func (p *peer) isRabbitMQ() bool { return strings.HasPrefix(p.server, "RabbitMQ/
 // reserves reports whether the broker would take a property of this name for something else.
 func (p *peer) reserves(name string) bool {
 	switch name {
-	case transformationHeader:
+	case transformationHeader, "amq-msg-type":
 		return p.isActiveMQ()
-	case "amq-msg-type":
-		return p.isActiveMQ() || p.isGateway()
-	case expirationHeader:
-		return p.isRabbitMQ() || p.isGateway()
-	case "CC", "BCC":
+	case expirationHeader, "CC", "BCC":
 		return p.isRabbitMQ()
-	case "_AMQ_DUPL_ID":
-		return p.isGateway()
 	}
 	return false
 }
