@@ -119,6 +119,9 @@ func (a *arrival) accept(etx *engine.Tx) error {
 			return nil
 		}
 	}
+	if err := d.checkRelocated(p.Address); err != nil {
+		return err
+	}
 	if err := a.claim.check(d, etx); err != nil {
 		return err
 	}
