@@ -21,10 +21,10 @@ func TestActiveMQJMSMessages(t *testing.T) {
 	check(t, o.Define(mqsim.Queue{Name: "JMS"}))
 	g := Start(t, WriteConfig(t, fmt.Sprintf(`
 foreign_buses:
-  mq: {link: {driver: sim, address: %q}}
+  mq: {link: {%s}}
   amq:
     link: {driver: stomp, address: %q, batch_size: 2}
-    inbound: [{from: in, to: JMS@mq}, {from: "topic:news", to: JMS@mq}]`, o.Addr(), amq.Address))).awaitState("amq", bridge.StateRunning)
+    inbound: [{from: in, to: JMS@mq}, {from: "topic:news", to: JMS@mq}]`, linkTo(o.QueueManager), amq.Address))).awaitState("amq", bridge.StateRunning)
 
 	// More stay behind than a batch holds.
 	amq.JMS("send", "in", "map", "stream", "object", "own-object", "nested-map", "wide-map", "empty-map",
