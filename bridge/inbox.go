@@ -39,20 +39,20 @@ func (in inbox) sort(answers mqmd.ID, decode dispatch.Decoder) (dispatch.Incomin
 type delivery struct {
 	tx      *dispatch.Tx
 	answers []dispatch.Answer
-	fitted  int // how many found room, once it has run
+	fitted  int // how many came before the last that it tried to store
 }
 
 func (in inbox) deliver(arrivals []dispatch.Incoming) *delivery {
 	d := &delivery{tx: in.link.core.Begin()}
-	for _, a := range arrivals {
+	for i, a := range arrivals {
+		d.tx.Do(func(*engine.Tx) error {
+			d.fitted = i
+			return nil
+		})
 		d.tx.Receive(a)
 		if a.Answer != nil {
 			d.answers = append(d.answers, *a.Answer)
 		}
-		d.tx.Do(func(*engine.Tx) error {
-			d.fitted++
-			return nil
-		})
 	}
 	return d
 }

@@ -47,10 +47,10 @@ func (o *outbox) await(ctx context.Context, patience time.Duration) ([]string, e
 			return nil, err
 		}
 		now := time.Now()
-		ready, wake := o.awake(o.oldestSpellings(ready), now, end)
-		if len(ready) > 0 || !now.Before(end) {
-			next, _ := slices.BinarySearch(ready, o.last+"\x00")
-			return slices.Concat(ready[next:], ready[:next]), nil
+		sound, retries, wake := o.awake(o.oldestSpellings(ready), now, end)
+		if len(sound)+len(retries) > 0 || !now.Before(end) {
+			next, _ := slices.BinarySearch(sound, o.last+"\x00")
+			return slices.Concat(retries, sound[next:], sound[:next]), nil
 		}
 		select {
 		case <-ctx.Done():
@@ -88,6 +88,8 @@ func (o *outbox) take(ctx context.Context, queues []string, limit int) (loads []
 		id, quota := engine.QueueID{Group: o.link.Name, Name: name}, room
 		if o.wasBlocked(name) {
 			quota.Messages = 1 // it is probably still blocked
+		} else {
+			o.last = name
 		}
 		r, err := o.link.core.QueueReader(id, "")
 		if err != nil {
@@ -97,7 +99,8 @@ func (o *outbox) take(ctx context.Context, queues []string, limit int) (loads []
 		if err != nil {
 			return loads, err
 		}
-		if o.last, room.Messages = name, room.Messages-len(held); len(held) == 0 {
+		room.Messages -= len(held)
+		if len(held) == 0 {
 			continue // another sender was quicker
 		}
 		for _, h := range held {

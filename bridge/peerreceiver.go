@@ -150,6 +150,12 @@ func (r *peerReceiver) store(messages []driver.Incoming) (fitted int, err error)
 	for _, a := range d.answers {
 		d.tx.Answered(r.link.Name, a)
 	}
+	d.tx.Do(func(etx *engine.Tx) error {
+		if len(batch) == 0 {
+			return nil
+		}
+		return etx.Admit(dispatch.LinkIDs(r.link.Name), len(batch), len(r.keyOf(messages[0])), engine.Synced)
+	})
 	r.remember(d.tx, messages, engine.Synced, unremovedMemory)
 	r.receipt = engine.Key("receipt/" + rand.Text())
 	d.tx.Do(func(etx *engine.Tx) error {
@@ -157,7 +163,7 @@ func (r *peerReceiver) store(messages []driver.Incoming) (fitted int, err error)
 		return nil
 	})
 	stored, err := d.tx.Submit(r.life)
-	if errors.Is(err, engine.ErrFull) && d.fitted < len(arrivals) {
+	if errors.Is(err, engine.ErrFull) && len(arrivals) > 0 {
 		return positions[d.fitted], messageError{arrivals[d.fitted].Message.ID, err}
 	} else if err != nil {
 		return 0, err

@@ -274,7 +274,7 @@ func (r *pointReader) settle(s bus.Settlement, sends []*dispatch.Sealed) (err er
 	m := r.outstanding
 	r.outstanding = nil
 	defer func() { r.turn <- struct{}{} }()
-	if s.Verdict == bus.Ack || s.Verdict == bus.Discard {
+	if s.Verdict == bus.Ack {
 		if err = r.points.commit(r.conn, sends); err == nil {
 			r.conn.link.received.Add(1)
 		} else {

@@ -25,8 +25,13 @@ type rest struct {
 	pause backoff.BackOff
 }
 
-// awake returns those of the ready queues that are not resting, and when to look again at the latest.
-func (o *outbox) awake(ready []string, now, wake time.Time) ([]string, time.Time) {
+// mostRetries is how many blocked destinations one batch tries. Each try takes a call or two, for which
+// sound messages wait.
+const mostRetries = 4
+
+// awake returns those of the ready queues that are not blocked, the few blocked ones whose next try is
+// longest overdue, and when to look again at the latest.
+func (o *outbox) awake(ready []string, now, wake time.Time) (sound, retries []string, _ time.Time) {
 	o.rests.Lock()
 	defer o.rests.Unlock()
 	for name := range o.rests.byQueue {
@@ -35,15 +40,21 @@ func (o *outbox) awake(ready []string, now, wake time.Time) ([]string, time.Time
 			o.unblock(name) // what it was stuck on has expired or been moved
 		}
 	}
-	ready = slices.DeleteFunc(ready, func(name string) bool {
-		r := o.rests.byQueue[name]
-		resting := r != nil && r.until.After(now)
-		if resting && r.until.Before(wake) {
+	for _, name := range ready {
+		switch r := o.rests.byQueue[name]; {
+		case r == nil:
+			sound = append(sound, name)
+		case !r.until.After(now):
+			i, _ := slices.BinarySearchFunc(retries, r.until, func(other string, due time.Time) int {
+				return o.rests.byQueue[other].until.Compare(due)
+			})
+			retries = slices.Insert(retries, i, name)
+			retries = retries[:min(len(retries), mostRetries)]
+		case r.until.Before(wake):
 			wake = r.until
 		}
-		return resting
-	})
-	return ready, wake
+	}
+	return sound, retries, wake
 }
 
 func (o *outbox) isEmpty(name string) bool {

@@ -85,7 +85,7 @@ func TestRefusals(t *testing.T) {
 		"nowhere":      {consume(jms.Address{Name: "nowhere"}, ""), broker.ErrUnknownDestination},
 		"inbound rule": {consume(foreign, ""), broker.ErrRefused},
 		"selector":     {consume(orders, "a = "), broker.ErrRefused},
-		"memory":       {send(orders, jms.Message{Body: make([]byte, 2<<20), Reliability: jms.ExpressNonpersistent}), broker.ErrFull},
+		"memory":       {send(orders, jms.Message{Body: make([]byte, 2<<20), Reliability: jms.ExpressNonpersistent}), broker.ErrRefused},
 	} {
 		if !errors.Is(tc.got, tc.want) || !strings.Contains(tc.got.Error(), cause) {
 			t.Errorf("got %v, want %v naming %q", tc.got, tc.want, cause)

@@ -83,7 +83,9 @@ func (c *Consumer) ReceiveBatch(ctx context.Context, limit int) ([]*Delivery, er
 	}
 	ds := make([]*Delivery, len(taken))
 	for i, d := range taken {
-		ds[i] = &Delivery{c.options.own(d.Message), c.broker, d}
+		m := c.options.own(d.Message)
+		d.Message = nil // so that letting go of m frees it
+		ds[i] = &Delivery{m, c.broker, d}
 	}
 	return ds, nil
 }
@@ -100,11 +102,12 @@ func (c *Consumer) Return(ctx context.Context, deliveries ...*Delivery) error {
 
 // Close ends the consumer, and returns its outstanding deliveries to their places in the queue.
 // The oldest counts as a failed delivery, since it may be what stopped the application; those
-// behind it were only waiting.
+// behind it were only waiting. It does not count if the last settlement met [ErrFull].
 func (c *Consumer) Close() { c.core.Close() }
 
 // A Delivery is a message that has been received. It stays on its queue, hidden from other
-// consumers, until it is acknowledged or rejected or its consumer is closed.
+// consumers, until it is acknowledged or rejected or its consumer is closed. Settling it does not
+// need Message, so an application that holds many can set that to nil.
 type Delivery struct {
 	*jms.Message
 

@@ -90,7 +90,7 @@ type Verdict uint8
 const (
 	Ack      Verdict = iota // received: it is removed, and reported
 	Nack                    // failed: it comes again, or is set aside
-	Discard                 // removed by an operator, with no report
+	_                       // unused; the numbers pass between nodes
 	Return                  // put back through no fault of its own
 	SetAside                // rejected for good: it goes to the exception destination at once
 )

@@ -46,6 +46,7 @@ func OpenLocal(ctx context.Context, c dispatch.Config, lease Lease) (*Local, err
 	l := &Local{d: d, lease: lease, stop: func() {}}
 	l.services = map[string]Service{routeService: claimRoutes(d), sweepService: l.sweep}
 	l.services[historyService], l.services[syncsService] = l.history, l.syncs
+	l.services[usageService] = l.usage
 	return l, nil
 }
 
@@ -141,6 +142,11 @@ func (l *Local) Submit(ctx context.Context, w Work) (Commit, []mqmd.ID, error) {
 		final[i] = tx.Send(s)
 	}
 	commit, err := tx.Submit(ctx)
+	if errors.Is(err, engine.ErrFull) {
+		for _, s := range w.Settlements {
+			s.Reader.(*localReader).excuse()
+		}
+	}
 	if err != nil {
 		return nil, nil, l.blame(err)
 	}

@@ -15,16 +15,18 @@ import (
 const takeBytes = 1 << 20
 
 type localReader struct {
-	host   *Local
-	from   jms.Address
-	reader *dispatch.Reader
-	rivals int
-	life   context.Context
-	end    context.CancelFunc
+	host    *Local
+	from    jms.Address
+	reader  *dispatch.Reader
+	rivals  int
+	selects bool
+	life    context.Context
+	end     context.CancelFunc
 
 	mu          sync.Mutex
 	last        Token
-	outstanding map[Token]*dispatch.Held // nil once closed
+	excused     bool                           // the gateway has refused its last settlement for want of room
+	outstanding map[Token]dispatch.Outstanding // nil once closed
 }
 
 // Open implements [Store].
@@ -33,7 +35,7 @@ func (l *Local) Open(_ context.Context, from jms.Address, selector string) (Read
 	if err != nil {
 		return nil, err
 	}
-	r := &localReader{host: l, from: from, reader: reader, outstanding: map[Token]*dispatch.Held{}}
+	r := &localReader{host: l, from: from, reader: reader, outstanding: map[Token]dispatch.Outstanding{}, selects: selector != ""}
 	r.life, r.end = context.WithCancel(context.Background())
 	r.rivals = l.consumers.add(from, 1)
 	return r, nil
@@ -48,8 +50,10 @@ func (r *localReader) take(ctx context.Context, q engine.Quota) ([]*dispatch.Hel
 	if err := r.host.admit(ctx); err != nil {
 		return nil, err
 	}
-	if held, err := r.reader.Poll(context.WithoutCancel(ctx), q); len(held) > 0 && err == nil {
-		return held, nil
+	if !r.selects { // saves the contexts below, which a selector's long search needs
+		if held, err := r.reader.Poll(context.WithoutCancel(ctx), q); len(held) > 0 && err == nil {
+			return held, nil
+		}
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
@@ -86,7 +90,7 @@ func (r *localReader) remember(held []*dispatch.Held, taken []Taken) error {
 	}
 	for i, h := range held {
 		r.last++
-		r.outstanding[r.last], taken[i].Token = h, r.last
+		r.outstanding[r.last], taken[i].Token = h.Outstanding, r.last
 	}
 	return nil
 }
@@ -112,8 +116,6 @@ func (r *localReader) settle(tx *dispatch.Tx, s Settlement) bool {
 		tx.Nack(h)
 	case s.Verdict == SetAside:
 		tx.NackForGood(h)
-	case s.Verdict == Discard:
-		tx.Discard(h)
 	default:
 		tx.Release(h)
 	}
@@ -124,32 +126,44 @@ func (r *localReader) forget(t Token) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	delete(r.outstanding, t)
+	r.excused = false
+}
+
+func (r *localReader) excuse() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.excused = true
 }
 
 func (r *localReader) Close() {
 	r.end()
+	r.reader.Close()
 	r.mu.Lock()
-	outstanding := r.outstanding
+	outstanding, excused := r.outstanding, r.excused
 	r.outstanding = nil
 	r.mu.Unlock()
 	if outstanding == nil {
 		return
 	}
 	r.host.consumers.add(r.from, -1)
-	var held []*dispatch.Held
-	for _, t := range slices.Sorted(maps.Keys(outstanding)) {
-		held = append(held, outstanding[t])
-	}
-	if len(held) == 0 {
+	if len(outstanding) == 0 {
 		return
 	}
 	// The oldest may be what stopped the application. Those behind it were only waiting.
+	if excused || r.giveBack(outstanding, true) != nil { // it fails if the oldest was settled meanwhile
+		_ = r.giveBack(outstanding, false) // and this only with the engine, whose replay holds nothing
+	}
+}
+
+func (r *localReader) giveBack(outstanding map[Token]dispatch.Outstanding, oldestFailed bool) error {
 	tx := r.host.d.Begin()
-	tx.Abandon(held[0])
-	for _, h := range held[1:] {
-		tx.Release(h)
+	for i, t := range slices.Sorted(maps.Keys(outstanding)) {
+		if i == 0 && oldestFailed {
+			tx.Abandon(outstanding[t])
+		} else {
+			tx.Release(outstanding[t])
+		}
 	}
-	if _, err := tx.Submit(context.Background()); err != nil {
-		r.host.d.Release(held...) // the oldest was settled meanwhile
-	}
+	_, err := tx.Submit(context.Background())
+	return err
 }

@@ -37,7 +37,7 @@ func (tx *Tx) Send(s *dispatch.Sealed) error {
 	if len(tx.work.Sends) >= maxSends {
 		return fmt.Errorf("%w: a transaction holds at most %d sends", engine.ErrFull, maxSends)
 	}
-	if b.staged.Add(size) > b.stagedLimit && tx.staged > 0 {
+	if free := b.stagedLimit - b.staged.Add(size); tx.staged > 0 && engine.FairRoom(tx.staged+size, free) < 0 {
 		b.staged.Add(-size)
 		return fmt.Errorf("%w: open transactions hold the memory limit of %d bytes", engine.ErrFull, b.stagedLimit)
 	}

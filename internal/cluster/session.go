@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"iter"
 	"sync"
@@ -173,6 +174,9 @@ func (c takeCall) serve(ctx context.Context, s *session, _ callID) (answer reply
 		return answer, engine.ErrClosed
 	}
 	taken, err := r.Take(ctx, c.Limit)
+	if errors.Is(err, errInterrupted) {
+		taken, err = r.Take(ctx, c.Limit) // it may be a deadline, which must not end a selector's search
+	}
 	for _, t := range taken {
 		answer.Messages = append(answer.Messages, packMessage(t))
 	}

@@ -54,6 +54,7 @@ const historyShare = 32
 
 // Open opens the engine and starts to act on expired messages. ctx bounds only the opening.
 func Open(ctx context.Context, c Config) (*Dispatcher, error) {
+	c.Engine.Owner = ownerOf
 	e, err := engine.Open(ctx, c.Engine)
 	if err != nil {
 		return nil, err

@@ -27,6 +27,9 @@ func FailedDeliveries(n int) Cause {
 
 // causeOf gives a refusal the reason code that a queue manager would.
 func causeOf(err error) Cause {
+	if _, ok := errors.AsType[tooLarge](err); ok {
+		return Cause{mqmd.ReasonMsgTooBigForQ, err.Error()}
+	}
 	if errors.Is(err, transportmap.ErrUnknownDestination) {
 		return Cause{mqmd.ReasonUnknownObjectName, err.Error()}
 	}
@@ -56,7 +59,12 @@ func (tx *Tx) retire(m *Message, at jms.Address, reason string, kept bool, r roo
 	return func(etx *engine.Tx) error {
 		outcome := "discarded a message, as its sender asked"
 		if kept {
-			if err := d.put(etx, aside, r); err != nil {
+			err := d.put(etx, aside, r)
+			if errors.Is(err, engine.ErrTooLarge) && aside.message.Durability == engine.Volatile {
+				aside.message.Durability = engine.Logged // the disk may have the room that memory lacks
+				err = d.put(etx, aside, r)
+			}
+			if err != nil {
 				return err
 			}
 			outcome = "set a message aside on " + aside.plan.Address.String()

@@ -140,7 +140,7 @@ func (tx *Tx) keepExpired(c *expiredCopy) {
 		tx.d.history.Stage(history.Event{ID: c.message.ID, Kind: history.Expired, Queue: QueueOf(c.destination)})
 		return nil
 	})
-	tx.Do(tx.retire(c.message, c.destination, c.reason, true, withinLimits, nil))
+	tx.Do(tx.retire(c.message, c.destination, c.reason, true, answering, nil))
 }
 
 // atLevel returns a report with full data as MQ would have made it for a sender that asked for less.

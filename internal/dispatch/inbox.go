@@ -77,13 +77,13 @@ func (tx *Tx) receive(payload []byte) error {
 	}
 	pc := pack(transportmap.Plan{Destination: d.settings(m.Destination), Message: m.Message, Returns: m.Returns}, m.extensions)
 	if pc.engine = d.id; m.Passing {
-		tx.forward(pc)
+		tx.forward(pc, fromSender)
 		return nil
 	}
 	tx.Do(func(etx *engine.Tx) error {
-		err := d.put(etx, pc, withinLimits)
-		if errors.Is(err, transportmap.ErrUnknownDestination) { // a temporary queue has ended
-			return tx.undeliverable(&m, m.Destination, causeOf(err), withinLimits)(etx)
+		err := d.put(etx, pc, fromSender)
+		if errors.Is(err, transportmap.ErrUnknownDestination) || errors.Is(err, transportmap.ErrRefused) { // a temporary queue has ended, or it is too large
+			return tx.undeliverable(&m, m.Destination, causeOf(err), fromSender)(etx)
 		}
 		return err
 	})

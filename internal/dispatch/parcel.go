@@ -1,6 +1,7 @@
 package dispatch
 
 import (
+	"errors"
 	"sync"
 	"time"
 
@@ -68,12 +69,18 @@ func durability(r jms.Reliability, queue jms.Address) engine.Durability {
 }
 
 // room says which limits a put must keep to.
-type room uint8
+type room struct {
+	class       engine.Class
+	queueLimits bool
+}
 
-const (
-	withinLimits room = iota
-	withReserve       // the queue's limits, but not those on memory and disk: it replaces a message
-	regardless        // none: there is nowhere else, and nobody to refuse
+var (
+	fromSender = room{engine.FromSender, true}
+	fromLink   = room{engine.FromLink, true}
+	answering  = room{engine.Freeing, true} // it ends a route
+	replacing  = room{engine.Replacing, true}
+	reporting  = room{engine.Forced, true}  // a report never fails what it reports
+	regardless = room{engine.Forced, false} // there is nowhere else, and nobody to refuse
 )
 
 func (d *Dispatcher) put(tx *engine.Tx, pc *parcel, r room) error {
@@ -87,11 +94,13 @@ func (d *Dispatcher) put(tx *engine.Tx, pc *parcel, r room) error {
 			return err
 		}
 	}
-	limits := engine.Limits{Reserve: r != withinLimits}
-	if r != regardless {
+	limits := engine.Limits{Class: r.class}
+	if r.queueLimits {
 		limits.Depth, limits.Bytes = pc.plan.MaxDepth, pc.plan.MaxBytes
 	}
-	if err := tx.Put(queue, m, limits); err != nil {
+	if err := tx.Put(queue, m, limits); errors.Is(err, engine.ErrTooLarge) && pc.event != history.SetAside && pc.event != history.Journalled {
+		return tooLarge{err.Error()}
+	} else if err != nil {
 		return err
 	}
 	e := history.Event{ID: pc.plan.Message.ID, Kind: pc.event, Queue: pc.queue, Passing: to != d.id}
@@ -132,6 +141,12 @@ func keepOn(dest transportmap.Destination, m *Message, from jms.Address, reason 
 	}
 	return pc
 }
+
+// tooLarge refuses a message that no wait would make room for. It is no [engine.ErrFull], which invites a retry.
+type tooLarge struct{ cause string }
+
+func (e tooLarge) Error() string { return "refused: " + e.cause }
+func (tooLarge) Unwrap() error   { return transportmap.ErrRefused }
 
 // unsettled returns an original as a stored message, to be set aside.
 func unsettled(o original) *Message {

@@ -8,6 +8,7 @@ import (
 	"github.com/mqgateway/mqgateway/internal/engine"
 	"github.com/mqgateway/mqgateway/internal/selector"
 	"github.com/mqgateway/mqgateway/jms"
+	"github.com/mqgateway/mqgateway/mqmd"
 	"github.com/mqgateway/mqgateway/transportmap"
 )
 
@@ -91,6 +92,9 @@ func (r *Reader) Take(ctx context.Context, q engine.Quota) ([]*Held, error) {
 	return r.take(ctx, q, r.cursor.Take)
 }
 
+// Close ends any search for a match that is under way.
+func (r *Reader) Close() { r.cursor.Close() }
+
 // Poll takes what is ready now, which may be nothing.
 func (r *Reader) Poll(ctx context.Context, q engine.Quota) ([]*Held, error) {
 	return r.take(ctx, q, r.cursor.Poll)
@@ -107,7 +111,10 @@ func (r *Reader) take(ctx context.Context, q engine.Quota, next func(context.Con
 		var unreadable []*Held
 		for _, t := range taken {
 			m, readable := unpack(t.Stored)
-			h := &Held{Message: m, hold: t.Hold, queue: t.Queue, payload: t.Payload, failures: t.Failures}
+			h := &Held{Message: m, payload: t.Payload, Outstanding: Outstanding{
+				id: m.ID, hold: t.Hold, queue: t.Queue, deliveries: t.Deliveries, failures: t.Failures,
+				wantsCOD: t.Queue.Group == "" && !m.Returns.Reports[mqmd.COD].IsZero(),
+			}}
 			if readable {
 				held = append(held, h)
 			} else {

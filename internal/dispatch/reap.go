@@ -48,7 +48,7 @@ func (d *Dispatcher) expire(ctx context.Context, held []*Held) error {
 func (d *Dispatcher) Release(held ...*Held) {
 	tx := d.Begin()
 	for _, h := range held {
-		tx.Release(h)
+		tx.Release(h.Outstanding)
 	}
 	// This fails only with the engine, and a replay holds nothing.
 	_, _ = tx.Submit(context.Background())

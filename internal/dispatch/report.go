@@ -26,7 +26,7 @@ func (d *Dispatcher) report(m *Message, kind mqmd.ReportKind, feedback mqmd.Feed
 	pc, aside := packReport(d.Table(), r, to, d.engine.Now())
 	return func(etx *engine.Tx) (err error) {
 		if pc != nil {
-			if err = d.put(etx, pc, withReserve); err == nil {
+			if err = d.put(etx, pc, reporting); err == nil {
 				return nil
 			}
 		}

@@ -40,11 +40,15 @@ func (c *codec) route(r *Route) {
 
 // The tags of a route's extensions.
 const (
-	tagThird    tag = 1
-	tagExpiring tag = 2
+	tagThird       tag = 1
+	tagExpiring    tag = 2
+	tagDestination tag = 3
 )
 
 func (r *Route) readExtensions() {
+	if c, ok := r.extensions.get(tagDestination); ok {
+		r.destination = string(c.buf)
+	}
 	if c, ok := r.extensions.get(tagThird); ok {
 		c.array(r.third[:])
 	}
@@ -59,6 +63,9 @@ func (r *Route) readExtensions() {
 
 func (r *Route) allExtensions() extensions {
 	x := r.extensions
+	if r.destination != "" {
+		x = x.with(tagDestination, []byte(r.destination))
+	}
 	if !r.third.IsZero() {
 		x = x.with(tagThird, r.third[:])
 	}

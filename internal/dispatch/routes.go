@@ -3,6 +3,7 @@ package dispatch
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/mqgateway/mqgateway/internal/engine"
@@ -17,6 +18,8 @@ const (
 	// answeredLife is how long a route serves further answers once all that it awaited has come.
 	// Keeping each for the whole retention would fill the memory of a busy gateway.
 	answeredLife = time.Minute
+	// crowdedLife takes its place while the routes of a destination use more than half of what they may.
+	crowdedLife = time.Second
 )
 
 // A Route says where the answers that come back over a link under one id belong.
@@ -37,9 +40,10 @@ type Route struct {
 	durability engine.Durability
 
 	// Stored among the extensions.
-	third      mqmd.ID   // the last of the request's ids, if it has three
-	expiring   *expiring // on the main route of a message that MQ is to send back
-	extensions extensions
+	destination string    // of the request, on its bus
+	third       mqmd.ID   // the last of the request's ids, if it has three
+	expiring    *expiring // on the main route of a message that MQ is to send back
+	extensions  extensions
 }
 
 // AnswerKind is what an answer settles of its request. Its numbers are stored.
@@ -135,7 +139,7 @@ func (d *Dispatcher) ClaimRoute(ctx context.Context, r RouteRequest) error {
 	c := newClaim(r.Request.stored(), r.Request.plan.Destination)
 	life := c.leave(r.Request.stored(), d.engine.Now(), r.Retention)
 	commit, err := d.engine.Update(ctx, func(etx *engine.Tx) error {
-		err := c.check(d, etx)
+		err := cmp.Or(c.check(d, etx), c.admit(etx))
 		if err == nil {
 			c.make(d, etx, life, false)
 		}
@@ -161,7 +165,7 @@ func newClaim(m *Message, dest transportmap.Destination) *claim {
 	c := &claim{bus: dest.Address.Bus, id: m.MsgID(), route: Route{
 		Returns: m.Returns, Actions: cmp.Or(m.ReportTo, m.Returns.Reply), Body: dest.Body,
 		twin: m.CorrelID(), durability: durability(m.Reliability, dest.Address),
-		expiring: newExpiring(m.Message, dest.Address),
+		expiring: newExpiring(m.Message, dest.Address), destination: QueueOf(dest.Address).Name,
 	}}
 	r, options := &c.route, m.ReportOptions()
 	if m.MQ.IncludeRFH2.Or(true) {
@@ -220,6 +224,24 @@ func (c *claim) check(d *Dispatcher, etx *engine.Tx) error {
 	}
 	if r := (routes{d, etx, c.bus}).outstanding(c.id); r != nil && !r.serves(&c.route) {
 		return refused("answers to the request would carry %s, which another requester's outstanding request has", c.id)
+	}
+	return nil
+}
+
+// admit refuses a request whose routes would take those of its destination past their share.
+func (c *claim) admit(etx *engine.Tx) error {
+	if c == nil {
+		return nil
+	}
+	const typicalSize = 200
+	routes := 1
+	for _, id := range [...]mqmd.ID{c.route.twin, c.route.third} {
+		if !id.IsZero() {
+			routes++
+		}
+	}
+	if err := etx.Admit(c.route.owner(c.bus), routes, typicalSize+len(c.route.CorrelationID), c.route.durability); err != nil {
+		return fmt.Errorf("%w; each is kept until its request is answered, or for reply_retention", err)
 	}
 	return nil
 }
@@ -350,7 +372,11 @@ func (rs routes) count(id mqmd.ID, r *Route, answer AnswerKind) {
 		}
 	}
 	if !r.awaits() {
-		if soon := rs.d.engine.Now().Add(answeredLife); soon.Before(r.until) {
+		life := answeredLife
+		if rs.etx.Crowded(r.owner(rs.bus)) {
+			life = crowdedLife
+		}
+		if soon := rs.d.engine.Now().Add(life); soon.Before(r.until) {
 			r.until = soon
 		}
 	}

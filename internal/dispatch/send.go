@@ -2,6 +2,7 @@ package dispatch
 
 import (
 	"errors"
+	"fmt"
 
 	"github.com/mqgateway/mqgateway/internal/engine"
 	"github.com/mqgateway/mqgateway/internal/history"
@@ -24,29 +25,33 @@ func (tx *Tx) Send(s *Sealed) *mqmd.ID {
 func (tx *Tx) Forward(in Incoming) {
 	d := tx.d
 	s := transportmap.Send{To: in.to, Message: d.stamped(in.Message), Now: d.engine.Now(), Forwarded: true}
-	o := in.original(s)
+	o, r := in.original(s), fromLink
+	if in.Answer != nil {
+		r = answering
+	}
 	if in.Refusal.Text != "" {
-		tx.reject(in.from, o, in.Refusal)
+		tx.reject(in.from, o, in.Refusal, r)
 		return
 	}
 	pc, err := planAndPack(d.Table(), s, o)
 	if err != nil {
-		tx.reject(in.to, o, causeOf(err))
+		tx.reject(in.to, o, causeOf(err), r)
 		return
 	}
 	pc.event = history.Got
 	if pc.engine == anywhere {
 		pc.engine = d.spread(pc.plan.Address, s.Message.DedupeID)
 	}
-	tx.forward(pc)
+	tx.forward(pc, r)
 }
 
-func (tx *Tx) forward(pc *parcel) {
+func (tx *Tx) forward(pc *parcel, r room) {
 	a, p := tx.arrival(pc), &pc.plan
+	a.room = r
 	tx.Do(func(etx *engine.Tx) error {
 		err := a.accept(etx)
 		if errors.Is(err, transportmap.ErrUnknownDestination) || errors.Is(err, transportmap.ErrRefused) {
-			return tx.undeliverable(pc.stored(), p.Address, causeOf(err), withinLimits)(etx)
+			return tx.undeliverable(pc.stored(), p.Address, causeOf(err), r)(etx)
 		}
 		return err
 	})
@@ -54,10 +59,10 @@ func (tx *Tx) forward(pc *parcel) {
 
 // reject sets aside a message that came over a link, on the exception destination of the place
 // that it was bound for or, if it had none, came from.
-func (tx *Tx) reject(at jms.Address, o original, c Cause) {
+func (tx *Tx) reject(at jms.Address, o original, c Cause, r room) {
 	m := unsettled(o)
 	m.Returns.Reports[mqmd.Exception] = exceptionReportTo(m.Message)
-	tx.Do(tx.undeliverable(m, at, c, withinLimits))
+	tx.Do(tx.undeliverable(m, at, c, r))
 }
 
 // stamped returns m, or a copy if it lacks an id or a timestamp.
@@ -80,6 +85,7 @@ type arrival struct {
 	tx      *Tx
 	id      mqmd.ID
 	parcel  *parcel
+	room    room
 	journal *parcel // nil unless asked for
 	coa     step    // nil unless it is ours to make
 	claim   *claim  // nil unless its answers come back over a link
@@ -89,7 +95,7 @@ type arrival struct {
 
 func (tx *Tx) arrival(pc *parcel) *arrival {
 	p := &pc.plan
-	a := &arrival{tx: tx, id: p.Message.ID, parcel: pc}
+	a := &arrival{tx: tx, id: p.Message.ID, parcel: pc, room: fromSender}
 	if to := tx.d.place(pc.engine); to != tx.d.id {
 		a.parcel, a.passing = pc.passingTo(to), true
 		return a
@@ -110,7 +116,7 @@ func (a *arrival) accept(etx *engine.Tx) error {
 	d, p := a.tx.d, &a.parcel.plan
 	m := p.Message
 	if a.passing {
-		return d.put(etx, a.parcel, withinLimits)
+		return d.put(etx, a.parcel, a.room)
 	}
 	if m.DedupeID != "" {
 		if first, repeated := etx.Get(dedupeKey(p)); repeated {
@@ -125,7 +131,10 @@ func (a *arrival) accept(etx *engine.Tx) error {
 	if err := a.claim.check(d, etx); err != nil {
 		return err
 	}
-	err := d.put(etx, a.parcel, withinLimits)
+	err := a.admitValues(etx)
+	if err == nil {
+		err = d.put(etx, a.parcel, a.room)
+	}
 	if errors.Is(err, engine.ErrFull) && m.Reliability == jms.BestEffortNonpersistent && !a.moved {
 		a.tx.after = append(a.tx.after, func() { d.shed.add(p.Address, 1) })
 		d.history.Stage(history.Event{ID: a.id, Kind: history.Shed, Queue: a.parcel.queue})
@@ -145,11 +154,23 @@ func (a *arrival) accept(etx *engine.Tx) error {
 		a.tx.after = append(a.tx.after, func() { d.dropped.add(p.Address, n) })
 	}
 	if a.journal != nil {
-		if err := d.put(etx, a.journal, withinLimits); err != nil {
+		if err := d.put(etx, a.journal, a.room); err != nil {
 			return err
 		}
 	}
 	return a.coa.run(etx)
+}
+
+// admitValues refuses a message whose dedupe id or routes would take their owners past their shares.
+func (a *arrival) admitValues(etx *engine.Tx) error {
+	p := &a.parcel.plan
+	if p.Message.DedupeID != "" {
+		key := dedupeKey(p)
+		if err := etx.Admit(ownerOf(key, nil), 1, len(key)+len(a.id), a.parcel.message.Durability); err != nil {
+			return fmt.Errorf("%w; each is kept for limits.dedupe_window", err)
+		}
+	}
+	return a.claim.admit(etx)
 }
 
 func dedupeKey(p *transportmap.Plan) engine.Key {

@@ -12,87 +12,67 @@ import (
 // Held is a message that has been taken from its queue, and is not yet settled.
 type Held struct {
 	Message
-	hold     engine.Hold
-	queue    engine.QueueID
-	payload  []byte
-	failures int
+	Outstanding
+	payload []byte
 }
 
 // Ack removes a message that an application has received, and reports its delivery.
-func (tx *Tx) Ack(h *Held) {
-	tx.remove(h, history.Acknowledged)
-	if h.queue.Group == "" {
-		if cod := tx.d.report(&h.Message, mqmd.COD, mqmd.FeedbackCOD); cod != nil {
-			tx.Do(cod)
-		}
+func (tx *Tx) Ack(o Outstanding) {
+	tx.remove(o, history.Acknowledged)
+	if !o.wantsCOD {
+		return
+	}
+	if h := tx.recall(o); h != nil {
+		tx.Do(tx.d.report(&h.Message, mqmd.COD, mqmd.FeedbackCOD))
 	}
 }
 
 // Remove removes a message that a link has passed on, with no report.
-func (tx *Tx) Remove(h *Held) { tx.remove(h, history.Put) }
+func (tx *Tx) Remove(h *Held) { tx.remove(h.Outstanding, history.Put) }
 
-func (tx *Tx) remove(h *Held, event history.Kind) {
+func (tx *Tx) remove(o Outstanding, event history.Kind) {
 	tx.Do(func(etx *engine.Tx) error {
-		tx.d.history.Stage(h.event(event))
-		return etx.Remove(h.hold)
-	})
-}
-
-func (h *Held) event(kind history.Kind) history.Event {
-	e := history.Event{ID: h.ID, Kind: kind, Queue: h.queue}
-	if kind == history.Delivered || kind == history.Failed {
-		e.Delivery = h.DeliveryCount
-	}
-	if isOutbox(h.queue) {
-		e.Queue = QueueOf(AddressOf(h.queue))
-	}
-	return e
-}
-
-// Discard removes a message that will never be delivered from here, with no report.
-func (tx *Tx) Discard(h *Held) {
-	tx.replace(h, func(*engine.Tx) error {
-		tx.d.history.Stage(h.event(history.Removed))
-		return nil
+		tx.d.history.Stage(o.event(event))
+		return etx.Remove(o.hold)
 	})
 }
 
 // Release puts a message back in its place, through no fault of its own. A hold that has ended
 // already is no error: the message is where it should be.
-func (tx *Tx) Release(h *Held) {
+func (tx *Tx) Release(o Outstanding) {
 	tx.Do(func(etx *engine.Tx) error {
-		_ = etx.Release(h.hold, engine.Release{})
+		_ = etx.Release(o.hold, engine.Release{})
 		return nil
 	})
 }
 
 // Nack counts a failed delivery. The message comes again after its queue's redelivery delay, and is
 // set aside when it reaches the queue's limit.
-func (tx *Tx) Nack(h *Held) { tx.fail(h, true) }
+func (tx *Tx) Nack(o Outstanding) { tx.fail(o, true) }
 
 // Abandon is like [Tx.Nack] for a consumer that has gone. It adds no delay, so that the next
 // consumer gets the messages in their order.
-func (tx *Tx) Abandon(h *Held) { tx.fail(h, false) }
+func (tx *Tx) Abandon(o Outstanding) { tx.fail(o, false) }
 
 // Rejected returns the cause for a message that its consumer will never take.
 func Rejected() Cause { return Cause{mqmd.ReasonBackoutThresholdReached, "rejected by its consumer"} }
 
 // NackForGood sets a message aside at its consumer's word. On a queue that is its own exception
 // destination there is nowhere further to go, so there it is like [Tx.Nack].
-func (tx *Tx) NackForGood(h *Held) {
-	if at := AddressOf(h.queue); exceptionDestination(tx.d.Table(), at) == at {
-		tx.Nack(h)
+func (tx *Tx) NackForGood(o Outstanding) {
+	if at := AddressOf(o.queue); exceptionDestination(tx.d.Table(), at) == at {
+		tx.Nack(o)
 		return
 	}
-	tx.SetAside(h, Rejected())
+	tx.recallAndSetAside(o, Rejected())
 }
 
-func (tx *Tx) fail(h *Held, delayed bool) {
-	at := AddressOf(h.queue)
+func (tx *Tx) fail(o Outstanding, delayed bool) {
+	at := AddressOf(o.queue)
 	dest := tx.d.settings(at)
-	if failures := h.failures + 1; dest.MaxFailedDeliveries > 0 && failures >= dest.MaxFailedDeliveries &&
+	if failures := o.failures + 1; dest.MaxFailedDeliveries > 0 && failures >= dest.MaxFailedDeliveries &&
 		exceptionDestination(tx.d.Table(), at) != at {
-		tx.SetAside(h, FailedDeliveries(failures))
+		tx.recallAndSetAside(o, FailedDeliveries(failures))
 		return
 	}
 	r := engine.Release{Failed: true}
@@ -100,21 +80,29 @@ func (tx *Tx) fail(h *Held, delayed bool) {
 		r.Delay = dest.RedeliveryDelay
 	}
 	tx.Do(func(etx *engine.Tx) error {
-		tx.d.history.Stage(h.event(history.Failed))
-		return etx.Release(h.hold, r)
+		tx.d.history.Stage(o.event(history.Failed))
+		return etx.Release(o.hold, r)
 	})
+}
+
+func (tx *Tx) recallAndSetAside(o Outstanding, c Cause) {
+	if h := tx.recall(o); h != nil {
+		tx.SetAside(h, c)
+	} else {
+		tx.Release(o)
+	}
 }
 
 // SetAside moves a message to its queue's exception destination, and reports that.
 func (tx *Tx) SetAside(h *Held, c Cause) {
-	tx.replace(h, tx.undeliverable(&h.Message, AddressOf(h.queue), c, withReserve))
+	tx.replace(h, tx.undeliverable(&h.Message, AddressOf(h.queue), c, replacing))
 }
 
 // Expire removes a message whose time has passed, and reports that.
 func (tx *Tx) Expire(h *Held) {
 	report := tx.d.report(&h.Message, mqmd.Expiration, mqmd.FeedbackExpiration)
 	if h.DeadLetter.Or(false) {
-		report = tx.retire(&h.Message, AddressOf(h.queue), "expired", true, withReserve, report)
+		report = tx.retire(&h.Message, AddressOf(h.queue), "expired", true, replacing, report)
 	}
 	tx.replace(h, func(etx *engine.Tx) error {
 		tx.d.history.Stage(h.event(history.Expired))

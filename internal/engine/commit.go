@@ -18,6 +18,9 @@ func (tx *Tx) commit() Commit {
 	}
 	arrivals = append(arrivals, tx.insertPuts(false)...)
 
+	if tx.overdraws {
+		e.state.overdraft = e.state.last
+	}
 	var awaited *batch
 	if tx.sync {
 		awaited = e.newest()

@@ -4,61 +4,137 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"time"
 
 	"github.com/mqgateway/mqgateway/internal/store"
 )
 
-// compactionPause follows a failure, so that one which lasts does not spin.
-const compactionPause = time.Second
+const (
+	// compactionPause follows a failure, so that one which lasts does not spin. It is also how often an
+	// idle engine looks whether a neighbour has made the disk short.
+	compactionPause = time.Second
+	// compactionPatience is how long a transaction waits for compaction to make it room.
+	compactionPatience = 5 * time.Second
+)
+
+// unsynced returns the bytes that are on their way to the log.
+func (e *Engine) unsynced() int64 {
+	if e.syncing != nil {
+		return e.filling.size + e.syncing.size
+	}
+	return e.filling.size
+}
+
+// logRoom returns how many bytes can be appended, by a transaction of some size. It keeps back enough to
+// copy the largest record, since a log that cannot do that can never be compacted.
+func (e *Engine) logRoom(size int64, mayUseReserve bool) int64 {
+	largest := max(e.state.ledger.largest(), e.filling.size+size)
+	if e.syncing != nil {
+		largest = max(largest, e.syncing.size)
+	}
+	room := e.log.Spare() - largest
+	if !mayUseReserve {
+		room = min(room, e.log.Room())
+	}
+	return room - e.unsynced()
+}
+
+// diskFree returns the room that new messages would have after a compaction.
+func (e *Engine) diskFree() int64 { return e.logRoom(0, false) + e.state.ledger.reclaimable() }
+
+// awaitCompaction returns a channel that is closed after a pass of the compactor, or nil if that would not
+// free so many bytes, or is not worth its copying.
+func (e *Engine) awaitCompaction(lacks int64) <-chan struct{} {
+	l := &e.state.ledger
+	if lacks == 0 || e.compaction.Error != "" || l.reclaimable() < lacks || l.dead < lacks && l.waste() < l.live/64 {
+		return nil
+	}
+	if e.wanted == nil {
+		e.wanted = make(chan struct{})
+	}
+	e.lacking = max(e.lacking, lacks)
+	e.compact.raise()
+	return e.wanted
+}
 
 // runCompactor keeps the log short. It copies what is live in the oldest record to the newest,
 // which raises the floor, and purges below the floor.
 func (e *Engine) runCompactor(ctx context.Context) {
-	failing := false
-	for {
+	pause := time.NewTicker(compactionPause)
+	defer pause.Stop()
+	for woken := e.compact; ; {
 		select {
 		case <-ctx.Done():
 			return
-		case <-e.compact:
+		case <-woken:
+		case <-pause.C:
 		}
-		err := e.compactLog(ctx)
-		if err != nil && !failing && e.Err() == nil {
-			e.config.Log.Error().Err(err).Msg("cannot compact the log; trying on")
+		e.mu.Lock()
+		wanted, lacking := e.wanted, e.lacking
+		e.wanted, e.lacking = nil, 0
+		e.mu.Unlock()
+		err := e.compactLog(ctx, lacking)
+		e.noteCompaction(err)
+		if wanted != nil {
+			close(wanted)
 		}
-		if failing = err != nil; failing {
-			select {
-			case <-ctx.Done():
-			case <-time.After(compactionPause):
-				e.compact.raise()
-			}
+		woken = e.compact
+		if err != nil {
+			woken = nil
 		}
 	}
 }
 
-// compactLog makes at most one pass over the records that are there when it starts.
-func (e *Engine) compactLog(ctx context.Context) error {
+func (e *Engine) noteCompaction(err error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if err == nil || e.down != nil {
+		e.compaction = Shortage{}
+		return
+	}
+	if e.compaction.Error == "" {
+		e.compaction.Since = e.Now()
+		e.config.Log.Error().Err(err).Msg("cannot compact the log; trying on")
+	}
+	e.compaction.Error = "cannot compact the log: " + err.Error()
+}
+
+// compactLog makes at most one pass over the records that are there when it starts. It frees the bytes
+// that a transaction lacks, if it can, however little that is.
+func (e *Engine) compactLog(ctx context.Context, lacking int64) error {
 	var end store.Seq
-	for {
+	var goal int64 // the size to which the log must shrink for that transaction
+	for first := true; ; first = false {
 		e.mu.Lock()
 		s, log, down := e.state, e.log, e.down
-		copying, purging, oldest := e.wantsCompaction(), e.wantsPurge(), s.ledger.floor()
+		oldest := s.ledger.oldest()
+		if first {
+			goal = s.ledger.reclaimable() - lacking
+		}
+		short := lacking > 0 && s.ledger.reclaimable() > goal
+		copying := (short || e.wantsCompaction()) && oldest.seq != 0
 		if end == 0 && copying {
 			end = s.ledger.records[len(s.ledger.records)-1].seq
 		}
+		copying = copying && oldest.seq <= end
+		fits := oldest.liveBytes <= e.log.Spare()-e.unsynced()
+		// What is dead goes first if that is enough, or the copy needs its room.
+		purging := e.wantsPurge() || s.ledger.dead > leastPurge && (short && (!copying || s.ledger.waste() <= goal) || copying && !fits)
 		e.mu.Unlock()
-
 		var err error
 		switch {
 		case down != nil:
 			return nil
 		case purging:
 			err = e.purge(ctx, s, log)
-		case copying && oldest <= end:
-			err = e.copyForward(ctx, s, log, oldest)
-		default:
+		case !copying:
 			return nil
+		case !fits:
+			err = fmt.Errorf("the disk has no room for a copy of its oldest messages, %d bytes: receive or purge those, or free some space", oldest.liveBytes)
+		default:
+			err = e.copyForward(ctx, s, log, oldest.seq)
 		}
 		if err != nil {
 			return err
@@ -66,49 +142,107 @@ func (e *Engine) compactLog(ctx context.Context) error {
 	}
 }
 
-// cramped reports whether the disk is so short that freeing a little is worth much copying.
-func (e *Engine) cramped() bool { return e.log.Room() < e.config.Slack }
-
+// wantsCompaction reports whether the waste is worth the copying. On a short disk a little is worth much.
 func (e *Engine) wantsCompaction() bool {
 	l := &e.state.ledger
 	waste := l.waste()
-	return waste > l.live+e.config.Slack || waste > max(l.live/8, e.config.Slack/256, e.log.Room()) && e.cramped()
+	if waste > l.live+e.config.Slack {
+		return true
+	}
+	if waste <= max(l.live/16, e.config.Slack/256) {
+		return false
+	}
+	room := e.logRoom(0, false)
+	return waste > room && room < e.config.Slack
 }
+
+// leastPurge is above what a purge's own record adds, or purging would never end.
+const leastPurge = 4 * recordOverhead
 
 func (e *Engine) wantsPurge() bool {
 	l := &e.state.ledger
 	l.floor()
-	// The least is above what a purge's own record adds, or purging would never end.
-	const least = 4 * recordOverhead
-	return l.dead > max(e.config.Slack/8, least) || l.dead > max(e.log.Room()/8, least)
+	return l.dead > leastPurge && l.dead > min(e.config.Slack, e.logRoom(0, false))/8
 }
 
 // copyForward adds to the filling record all that is live in an old one.
 func (e *Engine) copyForward(ctx context.Context, s *state, log store.Log, seq store.Seq) error {
 	record, err := log.Read(ctx, seq, 0, -1)
-	if errors.Is(err, store.ErrPurged) {
+	switch {
+	case errors.Is(err, store.ErrPurged):
 		return nil
-	} else if err != nil {
+	case errors.Is(err, store.ErrDamaged):
+		return e.copyAroundDamage(ctx, s, seq, err)
+	case err != nil:
 		return err
 	}
-	if err := e.lockWithRoom(ctx); err != nil {
-		return err
-	}
-	defer e.mu.Unlock()
-	if e.state != s {
-		return nil
-	}
-	// Only what is live at this moment is copied, so a copy never follows its own removal.
-	return parseRecord(seq, record, func(o *op) {
-		if en, ok := s.entries.lookup(o.number); o.code == opPut && ok && en.seq == seq {
-			s.ledger.release(seq, putCost(o.queue, en))
-			en.seq = 0
-			s.entries.set(o.number, en)
-			e.logPut(o.queue, o.number, en, bytes.Clone(o.data))
-		} else if v, ok := s.values[o.key]; o.code == opSet && ok && v.seq == seq {
-			e.set(o.key, v)
+	var ops []op
+	err = parseRecord(seq, record, func(o *op) {
+		if o.code == opPut || o.code == opSet {
+			ops = append(ops, *o)
 		}
 	})
+	if err != nil {
+		return err
+	}
+	return e.copyLive(ctx, s, seq, ops)
+}
+
+// copyLive copies those of a record's puts and sets that are live at this moment, so a copy never follows
+// its own removal. It keeps to batchLimit, or a large record would stay large for ever.
+func (e *Engine) copyLive(ctx context.Context, s *state, seq store.Seq, ops []op) error {
+	for len(ops) > 0 {
+		if err := e.lockWithRoom(ctx); err != nil {
+			return err
+		}
+		if e.state != s {
+			ops = nil
+		}
+		for ; len(ops) > 0 && e.filling.size < batchLimit; ops = ops[1:] {
+			o := &ops[0]
+			if en, ok := s.entries.lookup(o.number); o.code == opPut && ok && en.seq == seq {
+				s.ledger.release(seq, putCost(o.queue, en))
+				en.seq = 0
+				s.entries.set(o.number, en)
+				e.logPut(o.queue, o.number, en, bytes.Clone(o.data))
+			} else if v, ok := s.values[o.key]; o.code == opSet && ok && v.seq == seq {
+				e.set(o.key, v)
+			}
+		}
+		e.mu.Unlock()
+	}
+	return nil
+}
+
+// copyAroundDamage copies what can still be had of a damaged record: its values, and the payloads that are
+// in memory or in a sound part of it. It returns damage if that is not all.
+func (e *Engine) copyAroundDamage(ctx context.Context, s *state, seq store.Seq, damage error) error {
+	var ops []op
+	var messages []Stored
+	e.mu.Lock()
+	for k, v := range s.values {
+		if v.seq == seq {
+			ops = append(ops, op{code: opSet, key: k})
+		}
+	}
+	for n, en := range s.entries.all() {
+		if en.seq == seq {
+			messages = append(messages, s.stored(n, en))
+		}
+	}
+	e.mu.Unlock()
+	var lost error
+	for _, m := range messages {
+		switch ok, err := e.fill(ctx, number(m.Number), &m); {
+		case err != nil:
+			return err
+		case m.Damage != nil:
+			lost = damage
+		case ok:
+			ops = append(ops, op{code: opPut, number: number(m.Number), queue: m.Queue, data: m.Payload})
+		}
+	}
+	return errors.Join(e.copyLive(ctx, s, seq, ops), lost)
 }
 
 // purge states the floor in a record of its own, and frees what is below it.
@@ -120,7 +254,6 @@ func (e *Engine) purge(ctx context.Context, s *state, log store.Log) error {
 	e.flush()
 	stated := Commit{e.filling}
 	e.mu.Unlock()
-
 	if err := stated.Wait(ctx); err != nil {
 		return err
 	}

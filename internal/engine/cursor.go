@@ -38,8 +38,10 @@ type Cursor struct {
 
 	// Guarded by the engine's lock.
 	queue   *queue
-	rewinds uint64
+	returns uint64 // how many of the queue's it has seen
 	passed  [priorities]number
+	again   []rank // those that have become ready behind passed, in order
+	closed  bool
 }
 
 // Cursor returns a cursor on a queue, which need not hold anything yet.
@@ -49,14 +51,26 @@ func (e *Engine) Cursor(id QueueID, f Filter) *Cursor { return &Cursor{e: e, id:
 // depths until they are removed.
 func (e *Engine) Expired() *Cursor { return e.Cursor(expiredQueue, Filter{}) }
 
+// Close ends any search that is under way, and every later one, with [ErrClosed].
+func (c *Cursor) Close() {
+	c.e.mu.Lock()
+	defer c.e.mu.Unlock()
+	c.closed = true
+}
+
 // Take waits for at least one message. It waits out a failure of the log too. If ctx has ended
-// already, it still returns what is ready.
+// already, or reaches its deadline, it still returns what is ready, however long the filter takes to find
+// that. Cancelling ctx ends the search.
 func (c *Cursor) Take(ctx context.Context, q Quota) ([]Held, error) {
 	e := c.e
 	w := watch{c.id, c.filter.lane(), c.filter.Match != nil}
+	abandoned := func() error { return nil }
+	if ctx.Err() == nil {
+		abandoned = func() error { return cancelled(ctx) }
+	}
 	for {
 		var woken signal
-		taken, err := c.take(context.WithoutCancel(ctx), q, func() { woken = e.watchers.add(w) })
+		taken, err := c.take(context.WithoutCancel(ctx), q, abandoned, func() { woken = e.watchers.add(w) })
 		if woken == nil {
 			if errors.Is(err, ErrOutcomeUnknown) {
 				continue // the log failed under the count, and the replay offers them again
@@ -79,14 +93,23 @@ func (c *Cursor) Take(ctx context.Context, q Quota) ([]Held, error) {
 }
 
 // Poll takes what is ready now, which may be nothing.
-func (c *Cursor) Poll(ctx context.Context, q Quota) ([]Held, error) { return c.take(ctx, q, func() {}) }
+func (c *Cursor) Poll(ctx context.Context, q Quota) ([]Held, error) {
+	return c.take(ctx, q, ctx.Err, func() {})
+}
 
-// take calls idle, under the lock, if there is nothing to take.
-func (c *Cursor) take(ctx context.Context, q Quota, idle func()) ([]Held, error) {
+func cancelled(ctx context.Context) error {
+	if errors.Is(ctx.Err(), context.Canceled) {
+		return context.Cause(ctx)
+	}
+	return nil
+}
+
+// take calls idle, under the lock, if there is nothing to take. A long search asks whether it is abandoned.
+func (c *Cursor) take(ctx context.Context, q Quota, abandoned func() error, idle func()) ([]Held, error) {
 	e := c.e
 	for {
 		e.mu.Lock()
-		found, err := c.search(ctx, q)
+		found, err := c.search(ctx, q, abandoned)
 		if len(found) == 0 {
 			if err == nil || e.down != nil && !e.closing {
 				idle()
@@ -107,11 +130,14 @@ func (c *Cursor) take(ctx context.Context, q Quota, idle func()) ([]Held, error)
 }
 
 // search returns ready messages that match, not yet held. It gives up the lock while the filter runs.
-func (c *Cursor) search(ctx context.Context, q Quota) ([]Held, error) {
+func (c *Cursor) search(ctx context.Context, q Quota, abandoned func() error) ([]Held, error) {
 	e := c.e
 	for {
 		if e.down != nil {
 			return nil, e.down
+		}
+		if c.closed {
+			return nil, ErrClosed
 		}
 		e.advance()
 		if c.filter.Match == nil {
@@ -121,7 +147,7 @@ func (c *Cursor) search(ctx context.Context, q Quota) ([]Held, error) {
 		if len(candidates) == 0 {
 			return nil, nil
 		}
-		queue, rewinds := c.queue, c.rewinds
+		queue, returns := c.queue, c.returns
 		e.mu.Unlock()
 		matches, examined, err := c.match(ctx, candidates, q)
 		e.mu.Lock()
@@ -132,11 +158,14 @@ func (c *Cursor) search(ctx context.Context, q Quota) ([]Held, error) {
 		if e.down != nil || e.state.lookup(c.id) != queue {
 			continue
 		}
-		if c.queue != queue || c.rewinds != rewinds {
-			examined = nil // another call has rewound the cursor
+		if c.queue != queue || c.returns != returns {
+			examined = nil // another call has seen a return that passing these would hide
 		}
 		if found := c.pass(examined, matches); len(found) > 0 {
 			return found, nil
+		}
+		if err := abandoned(); err != nil {
+			return nil, err
 		}
 	}
 }
@@ -148,26 +177,42 @@ func (c *Cursor) peek(quota Quota) (found []Held) {
 	if q == nil {
 		return nil
 	}
-	if c.queue != q || c.rewinds != q.rewinds {
-		c.queue, c.rewinds, c.passed = q, q.rewinds, [priorities]number{}
-	}
+	c.catchUp(q)
 	var bytes int64
 	room := true
+	add := func(r rank) bool {
+		en := s.entries.get(r.number())
+		bytes += int64(en.size)
+		room = quota.admits(len(found), bytes)
+		if room {
+			found = append(found, Held{s.stored(r.number(), en), Hold{number: r.number()}})
+		}
+		return room
+	}
+	again := c.again
 	for p := Priority(priorities); p > 0 && room; {
 		p--
-		q.ascend(c.filter.lane(), rankOf(p, c.passed[p]+1), func(r rank) bool {
-			if r.priority() != p {
-				return false
-			}
-			en := s.entries.get(r.number())
-			bytes += int64(en.size)
-			if room = quota.admits(len(found), bytes); room {
-				found = append(found, Held{s.stored(r.number(), en), Hold{number: r.number()}})
-			}
-			return room
-		})
+		for len(again) > 0 && again[0].priority() == p && add(again[0]) {
+			again = again[1:]
+		}
+		q.ascend(c.filter.lane(), rankOf(p, c.passed[p]+1), func(r rank) bool { return room && r.priority() == p && add(r) })
 	}
 	return found
+}
+
+// catchUp notes the messages that have become ready behind the cursor, so that it need look only at those.
+func (c *Cursor) catchUp(q *queue) {
+	returned, known := q.returns.since(c.returns)
+	if c.queue != q || !known {
+		c.queue, c.passed, c.again, returned = q, [priorities]number{}, nil, nil
+	}
+	c.returns = q.returns.count
+	for _, r := range returned {
+		if i, listed := slices.BinarySearch(c.again, r); !listed && r.number() <= c.passed[r.priority()] {
+			c.again = slices.Insert(c.again, i, r)
+		}
+	}
+	c.again = slices.DeleteFunc(c.again, func(r rank) bool { return !q.slots.Has(slot{c.filter.lane(), r}) })
 }
 
 // admits reports whether one more message may join so many, making so many bytes in all.
@@ -201,6 +246,9 @@ func (c *Cursor) pass(examined, matches []Held) (found []Held) {
 	for _, m := range examined {
 		if en, ok := entries.lookup(m.Hold.number); ok {
 			c.passed[en.priority] = max(c.passed[en.priority], m.Hold.number)
+			if i, ok := slices.BinarySearch(c.again, rankOf(en.priority, m.Hold.number)); ok {
+				c.again = slices.Delete(c.again, i, i+1)
+			}
 		}
 	}
 	for _, m := range matches {

@@ -25,6 +25,8 @@ import (
 var (
 	// ErrFull means that a queue, the memory or the disk has no room. Nothing was changed.
 	ErrFull = errors.New("full")
+	// ErrTooLarge is an [ErrFull] that will last: the message would not fit even if nothing else were there.
+	ErrTooLarge error = tooLarge{}
 	// ErrUnavailable means that the log has failed and is not yet open again. Nothing was changed.
 	ErrUnavailable = errors.New("the message store is unavailable")
 	// ErrOutcomeUnknown means that a transaction may or may not have reached the log, though
@@ -36,6 +38,11 @@ var (
 	ErrClosed = errors.New("closed")
 )
 
+type tooLarge struct{}
+
+func (tooLarge) Error() string { return "the message is too large" }
+func (tooLarge) Unwrap() error { return ErrFull }
+
 // Config configures an engine.
 type Config struct {
 	Store store.Opener
@@ -45,6 +52,8 @@ type Config struct {
 	// Memory bounds the index, the values and the payloads that are never logged. An eighth as
 	// much again caches the others. Default 256 MiB.
 	Memory int64
+	// Owner says whom a value counts against. If it is nil, all count among the messages.
+	Owner func(k Key, data []byte) Owner
 	// Slack is how far the log may outgrow twice its live data before it is compacted. Default 64 MiB.
 	Slack int64
 }
@@ -73,6 +82,11 @@ type Engine struct {
 	tx       Tx // reused, since only one runs at a time
 	watchers watchers
 	syncs    Syncs
+	refusals [shares][resources]refusals
+
+	compaction Shortage      // why it fails; zero while it works
+	wanted     chan struct{} // if not nil, transactions wait for its next pass
+	lacking    int64         // the most bytes that one of those lacks
 }
 
 // Open claims the log and replays it. ctx bounds only that.

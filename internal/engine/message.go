@@ -45,9 +45,7 @@ type Message struct {
 type Limits struct {
 	Depth int
 	Bytes int64
-	// Reserve lets the put pass the bounds on memory and disk. It is for a message that replaces
-	// another, and so must not be kept from making room.
-	Reserve bool
+	Class Class
 }
 
 // Stored is a message as it is read back.
@@ -127,6 +125,7 @@ type entry struct {
 	priority     Priority
 	durability   Durability
 	stage        stage
+	damaged      bool // the log could not give its payload when last asked
 	precounted   bool // the log has its first delivery already: see [Engine.precount]
 }
 

@@ -77,7 +77,11 @@ func (e *Engine) fill(ctx context.Context, n number, m *Stored) (bool, error) {
 				purged = en.seq // compaction has moved it: look again
 				continue
 			}
-			if errors.Is(err, store.ErrDamaged) { // no retry would help, and the others must get past
+			damaged := errors.Is(err, store.ErrDamaged)
+			if damaged || en.damaged && err == nil {
+				e.markDamaged(n, damaged)
+			}
+			if damaged { // no retry would help, and the others must get past
 				m.Payload, m.Damage = []byte{}, err
 				break
 			}
@@ -90,4 +94,41 @@ func (e *Engine) fill(ctx context.Context, n number, m *Stored) (bool, error) {
 		m.Payload = payload
 	}
 	return true, nil
+}
+
+// Read returns a message that is held, for a holder that has let go of its payload.
+func (e *Engine) Read(ctx context.Context, h Hold) (Stored, error) {
+	e.mu.Lock()
+	en, ok := e.state.entries.lookup(h.number)
+	if !ok || en.ticket != h.ticket {
+		e.mu.Unlock()
+		return Stored{}, ErrNotHeld
+	}
+	m := e.state.stored(h.number, en)
+	e.mu.Unlock()
+	ok, err := e.fill(ctx, h.number, &m)
+	if !ok && err == nil {
+		err = ErrNotHeld
+	}
+	return m, err
+}
+
+func (e *Engine) markDamaged(n number, damaged bool) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	en, ok := e.state.entries.lookup(n)
+	if !ok || en.damaged == damaged {
+		return
+	}
+	en.damaged = damaged
+	e.state.entries.set(n, en)
+	q := e.state.byIndex[en.queue]
+	if !damaged {
+		q.damaged--
+		return
+	}
+	if q.damaged == 0 {
+		q.damagedSince = e.Now()
+	}
+	q.damaged++
 }

@@ -2,6 +2,8 @@ package engine
 
 import (
 	"hash/fnv"
+	"slices"
+	"time"
 
 	"github.com/google/btree"
 )
@@ -50,21 +52,50 @@ type slot struct {
 func (a slot) less(b slot) bool { return a.lane < b.lane || a.lane == b.lane && a.rank < b.rank }
 
 type queue struct {
-	id    QueueID
-	index queueIndex
-	slots *btree.BTreeG[slot]
-	depth int
-	bytes int64
+	id      QueueID
+	index   queueIndex
+	slots   *btree.BTreeG[slot]
+	depth   int
+	bytes   int64
+	account account
+
+	damaged      int // messages
+	damagedSince time.Time
 
 	dropped bool // its hidden messages vanish instead of appearing
 
 	// gate is the newest batch that hides a message of this queue. Later puts wait for it too,
 	// lest they overtake.
 	gate *batch
-	// newest is the highest number that has been ready, and rewinds counts the messages that
+	// newest is the highest number that has been ready, and returns has the messages that
 	// became ready behind it, where a cursor may have passed already.
 	newest  number
-	rewinds uint64
+	returns returns
+}
+
+// returns remembers the latest of a series of ranks.
+type returns struct {
+	latest []rank
+	count  uint64 // of all that there have been
+}
+
+// mostReturns is the fewest that are remembered. A cursor that has missed more starts again from the head.
+const mostReturns = 4096
+
+func (rs *returns) add(r rank) {
+	if len(rs.latest) == 2*mostReturns {
+		rs.latest = slices.Delete(rs.latest, 0, mostReturns)
+	}
+	rs.latest, rs.count = append(rs.latest, r), rs.count+1
+}
+
+// since returns those after the first count, or false if some are forgotten.
+func (rs *returns) since(count uint64) ([]rank, bool) {
+	missed := rs.count - count
+	if missed > uint64(len(rs.latest)) {
+		return nil, false
+	}
+	return rs.latest[uint64(len(rs.latest))-missed:], true
 }
 
 const treeDegree = 32

@@ -22,10 +22,11 @@ type state struct {
 	prepared map[string]*prepared
 	ledger   ledger
 
-	valueBytes    int64
-	volatileBytes int64
-	watchers      *watchers
-	retime        signal
+	accounts  accounts
+	overdraft number // the last message that was let in beyond the limits
+	owner     func(Key, []byte) Owner
+	watchers  *watchers
+	retime    signal
 }
 
 // expiredQueue is the name that takers of expired messages wait under. No address has it.
@@ -42,14 +43,10 @@ func (e *Engine) newState() *state {
 		payloads: newPayloads(e.config.Memory / 8),
 		values:   map[Key]value{},
 		prepared: map[string]*prepared{},
+		owner:    e.config.Owner,
 		watchers: &e.watchers,
 		retime:   e.retime,
 	}
-}
-
-// memory returns the bytes that count against [Config.Memory].
-func (s *state) memory() int64 {
-	return int64(s.entries.len())*entryCost + s.volatileBytes + s.valueBytes
 }
 
 // lookup returns a queue, or nil if it holds nothing.
@@ -82,13 +79,12 @@ func (s *state) insert(id QueueID, n number, en entry) *queue {
 			s.indexes++
 		}
 		q = newQueue(id, s.indexes, s.free)
+		q.account.parent = s.accounts.group(id.Group)
 		s.queues[id], s.byIndex[q.index] = q, q
 	}
 	q.depth++
 	q.bytes += int64(en.size)
-	if en.durability == Volatile {
-		s.volatileBytes += int64(en.size)
-	}
+	q.account.charge(messageUse(id, en.durability, int64(en.size)))
 	en.queue, en.stage = q.index, hidden
 	s.entries.set(n, en)
 	s.last = max(s.last, n)
@@ -107,8 +103,9 @@ func (s *state) remove(n number) {
 	s.payloads.drop(n)
 	s.entries.delete(n)
 	q.bytes -= int64(en.size)
-	if en.durability == Volatile {
-		s.volatileBytes -= int64(en.size)
+	q.account.refund(messageUse(q.id, en.durability, int64(en.size)))
+	if en.damaged {
+		q.damaged--
 	}
 	if q.depth--; q.depth == 0 {
 		q.slots.Clear(true)
@@ -158,7 +155,7 @@ func (s *state) move(n number, en entry, to stage) {
 			s.schedule(timer{at: en.expires, number: n})
 		}
 		if n <= q.newest {
-			q.rewinds++
+			q.returns.add(r)
 		}
 		q.newest = max(q.newest, n)
 		s.watchers.wake(q.id, en.correlation)

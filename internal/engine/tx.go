@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 )
@@ -15,15 +16,19 @@ type Tx struct {
 	e   *Engine
 	now instant
 
-	puts     []put
-	settled  []settlement
-	holds    map[number]bool
-	changes  map[Key]*value // nil deletes
-	growth   map[QueueID]growth
-	resolved []resolution
-	dropped  []QueueID
+	puts      []put
+	settled   []settlement
+	holds     map[number]bool
+	changes   map[Key]*value // nil deletes
+	growth    map[QueueID]growth
+	shrinkage map[queueIndex]growth
+	resolved  []resolution
+	dropped   []QueueID
 
-	memory, disk int64
+	taken, freed Use
+	overdraws    bool
+	lacks        int64   // bytes of log, for a put that was refused
+	refusal      refusal // the last
 	sync         bool
 }
 
@@ -51,28 +56,54 @@ type Release struct {
 }
 
 // Update runs change and, if it returns nil, commits what it did. Transactions take effect in the
-// order of their calls. ctx bounds the wait for room in the record that is filling.
+// order of their calls. ctx bounds the wait for room in the record that is filling. If the log has no room
+// that compaction could make, Update waits a little for that and runs change a second time.
 func (e *Engine) Update(ctx context.Context, change func(*Tx) error) (Commit, error) {
 	return e.run(ctx, change, (*Tx).commit)
 }
 
 func (e *Engine) run(ctx context.Context, change func(*Tx) error, end func(*Tx) Commit) (Commit, error) {
+	c, compacted, err := e.try(ctx, change, end, true)
+	if compacted == nil {
+		return c, err
+	}
+	select {
+	case <-compacted:
+	case <-time.After(compactionPatience):
+	case <-e.stopped:
+	case <-ctx.Done():
+		return c, err
+	}
+	c, _, err = e.try(ctx, change, end, false)
+	return c, err
+}
+
+// try runs a transaction once. If it is patient and compaction may let it in, try says when that has run.
+func (e *Engine) try(ctx context.Context, change func(*Tx) error, end func(*Tx) Commit, patient bool) (_ Commit, compacted <-chan struct{}, err error) {
 	if err := e.lockWithRoom(ctx); err != nil {
-		return Commit{}, err
+		return Commit{}, nil, err
 	}
 	defer e.mu.Unlock()
 	tx := &e.tx
 	defer tx.reset()
 	tx.e, tx.now = e, e.advance()
-	if err := change(tx); err != nil {
-		return Commit{}, err
+	err = change(tx)
+	if tx.refusal.err != nil {
+		compacted = e.awaitCompaction(tx.lacks)
+		if patient && compacted != nil && errors.Is(err, ErrFull) {
+			return Commit{}, compacted, err
+		}
+		e.noteRefusal(tx.refusal, tx.Now())
 	}
-	return end(tx), nil
+	if err != nil {
+		return Commit{}, nil, err
+	}
+	return end(tx), nil, nil
 }
 
 func (tx *Tx) reset() {
 	clear(tx.puts)
-	*tx = Tx{puts: tx.puts[:0], settled: tx.settled[:0], holds: emptied(tx.holds), growth: emptied(tx.growth)}
+	*tx = Tx{puts: tx.puts[:0], settled: tx.settled[:0], holds: emptied(tx.holds), growth: emptied(tx.growth), shrinkage: emptied(tx.shrinkage)}
 }
 
 // emptied returns m cleared, unless it has grown so large that clearing it every time would be slow.
@@ -96,54 +127,33 @@ func (tx *Tx) Now() time.Time { return tx.now.time() }
 
 // Put adds a message to a queue. After [ErrFull] the transaction can go on without it.
 func (tx *Tx) Put(id QueueID, m Message, l Limits) error {
-	size := int64(len(m.Payload))
+	size, q := int64(len(m.Payload)), tx.e.state.queues[id]
 	g := tx.growth[id]
 	g.depth, g.bytes = g.depth+1, g.bytes+size
 	total := g
-	if q := tx.e.state.queues[id]; q != nil {
-		total.depth, total.bytes = g.depth+q.depth, g.bytes+q.bytes
+	if q != nil {
+		left := tx.shrinkage[q.index]
+		total.depth, total.bytes = g.depth+q.depth-left.depth, g.bytes+q.bytes-left.bytes
 	}
-	memory, disk := entryCost+size, int64(0)
-	if m.Durability != Volatile {
-		// Its payload leaves memory with the next record, and batchLimit bounds that.
-		memory, disk = entryCost, putCost(id, entry{})+size
-	}
+	u := messageUse(id, m.Durability, size)
 	switch {
+	case l.Bytes > 0 && size > l.Bytes:
+		return fmt.Errorf("%w: it takes %d bytes, and queue %s has a max_bytes of %d", ErrTooLarge, size, id, l.Bytes)
 	case l.Depth > 0 && total.depth > l.Depth:
 		return fmt.Errorf("%w: queue %s is at its max_depth of %d", ErrFull, id, l.Depth)
 	case l.Bytes > 0 && total.bytes > l.Bytes:
 		return fmt.Errorf("%w: queue %s would pass its max_bytes of %d", ErrFull, id, l.Bytes)
-	case tx.disk+disk > txLimit:
+	case tx.taken.Disk+u.Disk > txLimit:
 		return fmt.Errorf("%w: a transaction holds at most %d bytes", ErrFull, txLimit)
-	case !l.Reserve:
-		if err := tx.fits(memory, disk); err != nil {
-			return err
-		}
+	}
+	if err := tx.admitPut(id, q, u, l.Class); err != nil {
+		return err
 	}
 	m.Priority = min(m.Priority, priorities-1)
 	tx.puts = append(tx.puts, put{id, m})
 	assign(&tx.growth, id, g)
-	tx.memory, tx.disk = tx.memory+memory, tx.disk+disk
+	tx.taken = tx.taken.plus(u)
 	tx.sync = tx.sync || m.Durability == Synced
-	return nil
-}
-
-func (tx *Tx) fits(memory, disk int64) error {
-	e := tx.e
-	if e.state.memory()+tx.memory+memory > e.config.Memory {
-		return fmt.Errorf("%w: the memory limit of %d bytes is reached", ErrFull, e.config.Memory)
-	}
-	if disk == 0 {
-		return nil
-	}
-	unsynced := e.filling.size
-	if e.syncing != nil {
-		unsynced += e.syncing.size
-	}
-	if unsynced+tx.disk+disk > e.log.Room() {
-		e.compact.raise()
-		return fmt.Errorf("%w: the disk, or the limit set on it, has no room", ErrFull)
-	}
 	return nil
 }
 
@@ -166,6 +176,12 @@ func (tx *Tx) settle(h Hold, s settlement) error {
 func (tx *Tx) end(s settlement, en entry) {
 	tx.settled = append(tx.settled, s)
 	assign(&tx.holds, s.number, true)
+	if s.remove {
+		id, size := tx.e.state.byIndex[en.queue].id, int64(en.size)
+		tx.freed = tx.freed.plus(messageUse(id, en.durability, size))
+		left := tx.shrinkage[en.queue]
+		assign(&tx.shrinkage, en.queue, growth{left.depth + 1, left.bytes + size})
+	}
 	tx.sync = tx.sync || s.remove && en.durability != Volatile
 }
 
@@ -186,8 +202,7 @@ func (tx *Tx) Get(k Key) ([]byte, bool) {
 	return v.data, ok
 }
 
-// Set stores a value. It counts against the memory limit but is never refused: the puts that
-// values come with are.
+// Set stores a value. It is never refused: see [Tx.Admit].
 func (tx *Tx) Set(k Key, v Value) {
 	assign(&tx.changes, k, &value{data: v.Data, durability: v.Durability, expires: instantOf(v.Expires)})
 	tx.sync = tx.sync || v.Durability == Synced

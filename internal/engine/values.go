@@ -23,6 +23,7 @@ type value struct {
 	expires    instant
 	seq        store.Seq // the record that holds it; 0 until one is synced
 	batch      *batch    // the record that will
+	owner      *ownerAccount
 }
 
 // valueCost is about what a value takes beyond its key and data, in memory or in the log.
@@ -32,8 +33,12 @@ func (v value) cost(k Key) int64 { return int64(valueCost + len(k) + len(v.data)
 
 func (s *state) set(k Key, v value) {
 	s.unset(k)
+	var o Owner
+	if s.owner != nil {
+		o = s.owner(k, v.data)
+	}
+	v.owner = s.accounts.chargeOwner(o, valueUse(k, v))
 	s.values[k] = v
-	s.valueBytes += v.cost(k)
 	if v.expires != 0 {
 		s.schedule(timer{at: v.expires, key: k})
 	}
@@ -45,7 +50,7 @@ func (s *state) unset(k Key) {
 		return
 	}
 	delete(s.values, k)
-	s.valueBytes -= v.cost(k)
+	s.accounts.refundOwner(v.owner, valueUse(k, v))
 	s.ledger.release(v.seq, v.cost(k))
 	if v.expires != 0 {
 		s.timers.Delete(timer{at: v.expires, key: k})

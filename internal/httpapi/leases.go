@@ -22,7 +22,6 @@ type lease struct {
 	id       leaseID
 	delivery *broker.Delivery
 	source   *source
-	bytes    int64
 	timer    *time.Timer
 }
 
@@ -41,7 +40,6 @@ type leases struct {
 
 	mu     sync.Mutex
 	byID   map[leaseID]*lease
-	bytes  int64
 	roomy  context.Context // ends when the table fills, and is replaced when it has room again
 	filled context.CancelCauseFunc
 }
@@ -62,8 +60,8 @@ func (t *leases) room() (int, context.Context) {
 
 // account brings roomy up to date. The caller holds mu.
 func (t *leases) account() {
-	if len(t.byID) >= t.limits.Leases || t.bytes >= t.limits.Buffered {
-		t.filled(full.errorf("%d messages of %d bytes are under lease, which is the limit: acknowledge some first", len(t.byID), t.bytes))
+	if len(t.byID) >= t.limits.Leases {
+		t.filled(full.errorf("%d messages are under lease, which is the limit: acknowledge some first", len(t.byID)))
 	} else if t.roomy.Err() != nil {
 		t.roomy, t.filled = context.WithCancelCause(context.Background())
 	}
@@ -75,10 +73,9 @@ func (t *leases) grant(from *source, deliveries []*broker.Delivery, length time.
 	from.leases = len(deliveries)
 	granted := make([]*lease, len(deliveries))
 	for i, d := range deliveries {
-		l := &lease{id: leaseID(rand.Text()), delivery: d, source: from, bytes: sizeOf(d.Message)}
+		l := &lease{id: leaseID(rand.Text()), delivery: d, source: from}
 		l.timer = time.AfterFunc(length, func() { t.expire(l) })
 		granted[i], t.byID[l.id] = l, l
-		t.bytes += l.bytes
 	}
 	t.account()
 	return granted
@@ -162,7 +159,6 @@ func (t *leases) end(ended ...*lease) {
 		}
 		l.timer.Stop()
 		delete(t.byID, l.id)
-		t.bytes -= l.bytes
 		if l.source.leases--; l.source.leases == 0 {
 			idle = append(idle, l.source.consumer)
 		}

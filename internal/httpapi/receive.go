@@ -66,6 +66,7 @@ func (s *Server) receive(c *call) (answer, error) {
 	messages := make([]leased, len(granted))
 	for i, l := range granted {
 		messages[i] = leased{termOf(l.id, length), envelopeOf(c.who.Deliver(l.delivery.Message, from))}
+		l.delivery.Message = nil // the client has it from now on
 	}
 	return answer{status: http.StatusOK, body: received{messages}, unsent: func() { s.leases.withdraw(granted...) }}, nil
 }
@@ -82,12 +83,16 @@ func (s *Server) poll(c *call, consumer *broker.Consumer, limit int, wait time.D
 	ctx, stop := context.WithTimeoutCause(ctx, wait, errWaitOver)
 	defer stop()
 
+	// A selector's search goes on when the wait is over, but not for a client that has gone.
+	keep := context.AfterFunc(c.ctx, consumer.Close)
 	deliveries, err := consumer.ReceiveBatch(ctx, min(limit, room))
-	switch {
+	switch closed := !keep(); {
 	case c.Context().Err() != nil:
 		err = errHungUp // a write would seem to succeed, and hide the messages for a whole lease
 	case c.who.Err() != nil:
 		err = c.who.Err()
+	case closed:
+		err = context.Cause(c.ctx)
 	case errors.Is(err, errWaitOver):
 		return nil, nil
 	default:

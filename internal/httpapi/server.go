@@ -35,7 +35,7 @@ type Config struct {
 // Limits bounds what clients may ask for. A zero field takes its default.
 type Limits struct {
 	Body     int64         // bytes in one request; default 101 MiB
-	Buffered int64         // bytes in all requests in progress, and again under lease; default 256 MiB, at least Body
+	Buffered int64         // bytes in all requests in progress; default 256 MiB, at least Body
 	Headers  int           // bytes in one message's headers and properties; default 64 KiB
 	Batch    int           // messages in one call; default 1,000
 	Requests int           // requests in progress; default 4,096

@@ -153,20 +153,16 @@ func TestRequestsAreBounded(t *testing.T) {
 }
 
 func TestLeasesAreBounded(t *testing.T) {
-	for name, l := range map[string]Limits{"count": {Leases: 2}, "bytes": {Body: 8, Buffered: 8}} {
-		t.Run(name, func(t *testing.T) {
-			g := start(t, l)
-			g.put(orders, "aaaa", "bbbb", "cccc")
-			g.inProgress(0)
-			waiting := g.begin(t.Context(), destinations+"quotes/receive?wait=1m", nil)
-			g.inProgress(1)
-			r := g.post(orders+"/receive?max=2", "")
-			g.fails(waiting(), full, "under lease")
-			g.fails(g.post(orders+"/receive", ""), full, "under lease")
-			g.ok(g.post(r.Messages[0].url("ack"), ""))
-			g.lists(g.post(orders+"/receive", ""), "cccc")
-		})
-	}
+	g := start(t, Limits{Leases: 2})
+	g.put(orders, "aaaa", "bbbb", "cccc")
+	g.inProgress(0)
+	waiting := g.begin(t.Context(), destinations+"quotes/receive?wait=1m", nil)
+	g.inProgress(1)
+	r := g.post(orders+"/receive?max=2", "")
+	g.fails(waiting(), full, "under lease")
+	g.fails(g.post(orders+"/receive", ""), full, "under lease")
+	g.ok(g.post(r.Messages[0].url("ack"), ""))
+	g.lists(g.post(orders+"/receive", ""), "cccc")
 }
 
 func TestCloseEndsWaitsAndReleasesLeases(t *testing.T) {

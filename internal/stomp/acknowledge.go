@@ -113,7 +113,7 @@ type window struct {
 	opened   chan struct{}  // signals that there may be room
 }
 
-// maxWindowBytes bounds the bodies that a subscription holds in memory, whatever its prefetch.
+// maxWindowBytes bounds the bodies that a subscription has unacknowledged, whatever its prefetch.
 const maxWindowBytes = 64 << 20
 
 // unacked is a session's outstanding messages. Subscriptions add to it and the reader takes away.
@@ -140,6 +140,7 @@ func (u *unacked) add(sub *subscription, d *broker.Delivery) string {
 	u.byID[id] = append(u.byID[id], o)
 	o.place = sub.window.messages.PushBack(o)
 	sub.window.bytes += o.size
+	d.Message = nil // the client has it from now on
 	return o.ack
 }
 

@@ -223,7 +223,7 @@ func (s *session) close(e ending) {
 	if failure := s.confirmer.finish(); failure != nil {
 		e = *failure // it concerns an earlier frame
 	}
-	s.release()
+	s.release(e.cause)
 
 	_ = socket.SetDeadline(time.Now().Add(grace))
 	s.farewell(e)
@@ -241,12 +241,13 @@ func giveBack(c *broker.Consumer, deliveries []*broker.Delivery) {
 	_ = c.Return(ctx, deliveries...)
 }
 
-// release gives up all that the session holds in the broker.
-func (s *session) release() {
+// release gives up all that the session holds in the broker. Its messages have not failed if it ends
+// because the gateway is stopping, or cannot take a frame for now.
+func (s *session) release(cause error) {
 	if s.stopWatching != nil {
 		s.stopWatching()
 	}
-	if s.interrupted() {
+	if s.interrupted() || errors.Is(cause, broker.ErrFull) || errors.Is(cause, broker.ErrUnavailable) {
 		for consumer, deliveries := range s.unacked.byConsumer() {
 			giveBack(consumer, deliveries)
 		}

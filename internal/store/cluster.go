@@ -220,7 +220,7 @@ func (l clusterLog) synced(_ Seq, bytes int) error {
 
 func (l clusterLog) resized(bytes int64) { l.resize(l.stream, bytes) }
 
-func (l clusterLog) room() int64 { return l.roomFor(l.stream) }
+func (l clusterLog) room() rooms { return l.roomFor(l.stream) }
 
 func (l clusterLog) remedy(bool) string {
 	return fmt.Sprintf("if another replica of stream %s is sound, make that one its leader; otherwise restore the stream from a backup", l.stream)

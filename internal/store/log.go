@@ -50,6 +50,13 @@ type Log interface {
 	// compaction is kept back, so Append goes on working for a while at zero. It is cheap.
 	Room() int64
 
+	// Spare returns how many bytes can be appended before removals are at risk. It is more than Room:
+	// it includes most of the reserve, and a limit that is only on new messages does not bound it. It is cheap.
+	Spare() int64
+
+	// Largest returns the size of the largest record that an empty log could take and then copy.
+	Largest() int64
+
 	// Close gives up the hold. It leaves the records as they are.
 	Close() error
 }

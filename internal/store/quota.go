@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"fmt"
-	"math"
 	"sync"
 	"time"
 
@@ -55,17 +54,14 @@ func (q *quota) measure(ctx context.Context, js jetstream.JetStream) error {
 	return nil
 }
 
-func (q *quota) roomFor(stream string) int64 {
+func (q *quota) roomFor(stream string) rooms {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	room := int64(math.MaxInt64 / 2)
+	r := rooms{unlimited, unlimited, unlimited}
 	if q.limit > 0 {
-		room = roomWithin(q.limit, q.held)
+		r = roomsOn(q.limit, q.limit-q.held)
 	}
-	if q.maxBytes > 0 {
-		room = min(room, roomWithin(q.maxBytes, q.used[stream]))
-	}
-	return max(0, room)
+	return r.limited(q.maxBytes, q.used[stream])
 }
 
 func (q *quota) grow(stream string, bytes int64) {

@@ -2,6 +2,7 @@ package store
 
 import (
 	"errors"
+	"math"
 	"os"
 	"sync"
 	"time"
@@ -43,23 +44,40 @@ type space struct {
 	closed     bool
 }
 
-func (s *space) room() int64 {
+func (s *space) room() rooms {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if time.Since(s.measured) > remeasureAfter {
 		s.measure()
 	}
-	room := s.disk.free - reserve(s.disk.total)
+	r := roomsOn(s.disk.total, s.disk.free)
+	r.largest -= s.disk.ballast() / 2
 	if !s.hasBallast {
-		room -= s.disk.ballast()
+		r.messages = max(0, r.messages-s.disk.ballast())
 	}
-	if s.maxBytes > 0 {
-		room = min(room, roomWithin(s.maxBytes, sum(s.used)))
-	}
-	return max(0, room)
+	return r.limited(s.maxBytes, sum(s.used))
 }
 
-func roomWithin(capacity, used int64) int64 { return capacity - reserve(capacity) - used }
+// rooms has the answers to [Log.Room], [Log.Spare] and [Log.Largest].
+type rooms struct{ messages, spare, largest int64 }
+
+// unlimited is halved, so that callers may add to it.
+const unlimited = math.MaxInt64 / 2
+
+// roomsOn returns those of a disk or an account, which takes no more once it is full.
+func roomsOn(capacity, free int64) rooms {
+	forRemovals := reserve(capacity) / 4
+	return rooms{max(0, free-reserve(capacity)), max(0, free-forRemovals), (capacity - forRemovals) / 2}
+}
+
+// limited applies a limit on new messages, if it is not 0.
+func (r rooms) limited(limit, used int64) rooms {
+	if limit > 0 {
+		usable := limit - reserve(limit)
+		r.messages, r.largest = min(r.messages, max(0, usable-used)), min(r.largest, usable)
+	}
+	return r
+}
 
 func sum(sizes map[string]int64) (total int64) {
 	for _, size := range sizes {

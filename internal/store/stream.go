@@ -47,7 +47,7 @@ type host interface {
 	synced(seq Seq, bytes int) error
 	// resized notes how many bytes the stream holds.
 	resized(bytes int64)
-	room() int64
+	room() rooms
 	// remedy tells the operator what to do about damage, which may be to the log's end alone.
 	remedy(endOnly bool) string
 }

@@ -202,7 +202,11 @@ func (l *streamLog) Purge(ctx context.Context, floor Seq) error {
 	return nil
 }
 
-func (l *streamLog) Room() int64 { return l.stream.host.room() }
+func (l *streamLog) Room() int64 { return l.stream.host.room().messages }
+
+func (l *streamLog) Spare() int64 { return l.stream.host.room().spare }
+
+func (l *streamLog) Largest() int64 { return l.stream.host.room().largest }
 
 func (l *streamLog) Close() error {
 	l.close(ErrClosed)

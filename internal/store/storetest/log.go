@@ -113,10 +113,14 @@ func (l *memoryLog) land(ctx context.Context, floor store.Seq, parts [][]byte) e
 	case floor < l.floor || floor > seq:
 		return fmt.Errorf("%w: floor %d is outside %d to %d", store.ErrMisuse, floor, l.floor, seq)
 	}
+	data := bytes.Join(parts, nil)
+	if m.diskSize > 0 && m.size()+int64(len(data)) > m.diskSize {
+		return store.ErrNoSpace
+	}
 	fault := m.fault
 	m.fault = nil
 	if fault == nil || fault.lands {
-		m.records = append(m.records, Record{Seq: seq, Floor: floor, Data: bytes.Join(parts, nil)})
+		m.records = append(m.records, Record{Seq: seq, Floor: floor, Data: data})
 		m.last, m.floor = seq, floor
 	}
 	if fault != nil {
@@ -167,6 +171,24 @@ func (l *memoryLog) Room() int64 {
 	l.m.mu.Lock()
 	defer l.m.mu.Unlock()
 	return l.m.roomLeft()
+}
+
+func (l *memoryLog) Spare() int64 {
+	l.m.mu.Lock()
+	defer l.m.mu.Unlock()
+	if l.m.diskSize == 0 {
+		return unlimited
+	}
+	return max(0, l.m.diskSize-l.m.diskSize/16-l.m.size())
+}
+
+func (l *memoryLog) Largest() int64 {
+	l.m.mu.Lock()
+	defer l.m.mu.Unlock()
+	if l.m.diskSize == 0 {
+		return cmp.Or(l.m.capacity, unlimited)
+	}
+	return (l.m.diskSize - l.m.diskSize/16) / 2
 }
 
 func (l *memoryLog) Close() error {

@@ -33,6 +33,7 @@ type Memory struct {
 
 	room     *int64
 	capacity int64
+	diskSize int64 // appends beyond it fail; 0 is no limit
 	openErr  error
 	readErr  error
 	fault    *appendFault
@@ -89,6 +90,12 @@ func (m *Memory) SetRoom(bytes int64) { m.set(func() { m.room, m.capacity = &byt
 // SetCapacity makes Room return bytes less the size of the records not yet purged.
 func (m *Memory) SetCapacity(bytes int64) { m.set(func() { m.room, m.capacity = nil, bytes }) }
 
+// SetDiskSize is like [Memory.SetCapacity] for a disk, which keeps a quarter in reserve and fails an
+// append that does not fit.
+func (m *Memory) SetDiskSize(bytes int64) {
+	m.set(func() { m.room, m.capacity, m.diskSize = nil, bytes-bytes/4, bytes })
+}
+
 // Hold makes appends wait, before their record lands, until release is first called.
 func (m *Memory) Hold() (release func()) {
 	gate := make(chan struct{})
@@ -143,8 +150,11 @@ func (m *Memory) roomLeft() int64 {
 	case m.capacity > 0:
 		return max(0, m.capacity-m.size())
 	}
-	return math.MaxInt64 / 2 // halved, so that callers may add to it
+	return unlimited
 }
+
+// unlimited is halved, so that callers may add to it.
+const unlimited = math.MaxInt64 / 2
 
 func (m *Memory) set(change func()) {
 	m.mu.Lock()

@@ -1,0 +1,47 @@
+package dispatch
+
+import (
+	"context"
+
+	"github.com/mqgateway/mqgateway/internal/engine"
+	"github.com/mqgateway/mqgateway/internal/history"
+	"github.com/mqgateway/mqgateway/mqmd"
+)
+
+// Outstanding is all that is kept of a message while a consumer has it. It is small whatever the message's
+// size, so a consumer that stalls costs little. The few settlements that need the message read it again.
+type Outstanding struct {
+	id                   mqmd.ID
+	hold                 engine.Hold
+	queue                engine.QueueID
+	deliveries, failures int
+	wantsCOD             bool
+}
+
+func (o Outstanding) event(kind history.Kind) history.Event {
+	e := history.Event{ID: o.id, Kind: kind, Queue: o.queue}
+	if kind == history.Delivered || kind == history.Failed {
+		e.Delivery = o.deliveries
+	}
+	if isOutbox(o.queue) {
+		e.Queue = QueueOf(AddressOf(o.queue))
+	}
+	return e
+}
+
+// recall reads an outstanding message again. If it cannot, it returns nil and has failed tx, unless the
+// message is damaged on disk: its consumer must be able to settle it all the same.
+func (tx *Tx) recall(o Outstanding) *Held {
+	s, err := tx.d.engine.Read(context.Background(), o.hold) // the log bounds its own reads
+	if err != nil {
+		tx.Do(func(*engine.Tx) error { return err })
+		return nil
+	}
+	m, readable := unpack(s)
+	if !readable {
+		tx.d.alarms.Error().Stringer("id", o.id).Stringer("queue", o.queue).Str("error", m.ExceptionReason).
+			Msg("a message was damaged on disk while a consumer had it, so it can be neither reported on nor set aside")
+		return nil
+	}
+	return &Held{Message: m, Outstanding: o}
+}
