@@ -246,7 +246,7 @@ func TestRESTCheck(t *testing.T) {
 	}
 	slices.Sort(got)
 	r.same("the findings", got, []string{
-		"destination MISSING error MQRC_UNKNOWN_OBJECT_NAME", "destination OUT ok ", "return queue RETURN error MQRC_NOT_AUTHORIZED", "source IN ok ",
+		"destination MISSING warning MQRC_UNKNOWN_OBJECT_NAME", "destination OUT ok ", "return queue RETURN error MQRC_NOT_AUTHORIZED", "source IN ok ",
 	})
 	r.same("on MQ", slices.Concat(r.onMQ("IN"), r.onMQ("OUT")), []string{"stays"})
 }
