@@ -82,7 +82,7 @@ type Engine struct {
 	tx       Tx // reused, since only one runs at a time
 	watchers watchers
 	syncs    Syncs
-	refusals [shares][resources]refusals
+	refusals [shares][resources]Refusals
 
 	compaction Shortage      // why it fails; zero while it works
 	wanted     chan struct{} // if not nil, transactions wait for its next pass

@@ -31,19 +31,34 @@ type Shortage struct {
 	Since time.Time
 }
 
-// refusals is the record of one share's refusals for want of one resource.
-type refusals struct {
-	count  int64
-	latest time.Time
-	Shortage
+// Refusals is the record of one share's refusals for want of one resource. Its owner guards it.
+type Refusals struct {
+	count    int64
+	latest   time.Time
+	shortage Shortage
+}
+
+// Note records a refusal.
+func (rs *Refusals) Note(err error, now time.Time) {
+	if now.Sub(rs.latest) > shortageLasts {
+		rs.shortage.Since = now
+	}
+	rs.count, rs.latest, rs.shortage.Error = rs.count+1, now, err.Error()
+}
+
+// Count returns how many refusals there have been.
+func (rs *Refusals) Count() int64 { return rs.count }
+
+// Shortages returns the shortage that recent refusals show, or none.
+func (rs *Refusals) Shortages(now time.Time) []Shortage {
+	if now.Sub(rs.latest) > shortageLasts {
+		return nil
+	}
+	return []Shortage{rs.shortage}
 }
 
 func (e *Engine) noteRefusal(r refusal, now time.Time) {
-	rs := &e.refusals[r.share][r.resource]
-	if now.Sub(rs.latest) > shortageLasts {
-		rs.Since = now
-	}
-	rs.count, rs.latest, rs.Error = rs.count+1, now, r.err.Error()
+	e.refusals[r.share][r.resource].Note(r.err, now)
 }
 
 // ShareUsage describes one share.
@@ -55,11 +70,12 @@ type ShareUsage struct {
 
 // Usage describes an engine's memory and disk.
 type Usage struct {
-	Shares    []ShareUsage
-	Limit     Use   // for the disk, what is used and what new messages could still have
-	Cached    int64 // bytes of payloads that the log has too
-	Waste     int64 // bytes of log that compaction can free
-	Shortages []Shortage
+	Shares     []ShareUsage
+	Limit      Use   // for the disk, what is used and what new messages could still have
+	Cached     int64 // bytes of payloads that the log has too
+	CacheLimit int64 // of those
+	Waste      int64 // bytes of log that compaction can free
+	Shortages  []Shortage
 }
 
 // Usage describes the engine's memory and disk.
@@ -67,15 +83,13 @@ func (e *Engine) Usage() Usage {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	now, s := e.advance().time(), e.state
-	u := Usage{Cached: s.payloads.cachedBytes, Waste: s.ledger.reclaimable()}
+	u := Usage{Cached: s.payloads.cachedBytes, CacheLimit: s.payloads.cacheLimit, Waste: s.ledger.reclaimable()}
 	u.Limit = Use{Memory: e.config.Memory, Disk: s.accounts.total().Disk + max(0, e.diskFree())}
 	for share := range shares {
 		su := ShareUsage{Share: share, Use: s.accounts.shares[share].Use}
 		for _, rs := range e.refusals[share] {
 			su.Refusals += rs.count
-			if now.Sub(rs.latest) <= shortageLasts {
-				u.Shortages = append(u.Shortages, rs.Shortage)
-			}
+			u.Shortages = append(u.Shortages, rs.Shortages(now)...)
 		}
 		u.Shares = append(u.Shares, su)
 	}
