@@ -21,7 +21,7 @@ type Tx struct {
 // Begin starts a transaction.
 func (d *Dispatcher) Begin() *Tx { return &Tx{d: d} }
 
-// Do adds a step of the caller's own. It may be run twice: see [engine.Engine.Update].
+// Do adds a step of the caller's own. It may be run more than once: see [engine.Engine.Update].
 func (tx *Tx) Do(s func(*engine.Tx) error) { tx.steps = append(tx.steps, s) }
 
 // Submit commits the transaction. After an error nothing has changed, and what it would have
@@ -61,7 +61,7 @@ func (tx *Tx) Rollback() {
 }
 
 func (tx *Tx) run(etx *engine.Tx) error {
-	tx.after = nil // of a first try
+	tx.after = nil // of an earlier try
 	for _, s := range tx.steps {
 		if err := s(etx); err != nil {
 			tx.d.history.Rollback()

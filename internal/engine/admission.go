@@ -149,7 +149,6 @@ func (tx *Tx) refuse(share Share, r resource, wanted Use, party string, held Use
 	err := fmt.Errorf("%w: the memory limit of %d bytes leaves no more for %s, with %d bytes already", ErrFull, e.config.Memory, party, held.Memory)
 	if r == disk {
 		if most := e.log.Largest(); wanted.Disk > most {
-			tx.lacks = 0
 			return fmt.Errorf("%w: the disk, or the limit set on it, allows a message of about %d bytes", ErrTooLarge, most)
 		}
 		err = fmt.Errorf("%w: the disk, or the limit set on it, leaves no more for %s, with %d bytes already", ErrFull, party, held.Disk)

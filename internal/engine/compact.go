@@ -17,6 +17,8 @@ const (
 	compactionPause = time.Second
 	// compactionPatience is how long a transaction waits for compaction to make it room.
 	compactionPatience = 5 * time.Second
+	// mostTries allows for others that take the room first.
+	mostTries = 4
 )
 
 // unsynced returns the bytes that are on their way to the log.
@@ -44,11 +46,13 @@ func (e *Engine) logRoom(size int64, mayUseReserve bool) int64 {
 // diskFree returns the room that new messages would have after a compaction.
 func (e *Engine) diskFree() int64 { return e.logRoom(0, false) + e.state.ledger.reclaimable() }
 
-// awaitCompaction returns a channel that is closed after a pass of the compactor, or nil if that would not
-// free so many bytes, or is not worth its copying.
+// awaitCompaction is for a transaction that the disk has no room for. It returns a channel that is closed
+// after a pass of the compactor, or nil if there is no hope in that.
 func (e *Engine) awaitCompaction(lacks int64) <-chan struct{} {
 	l := &e.state.ledger
-	if lacks == 0 || e.compaction.Error != "" || l.reclaimable() < lacks || l.dead < lacks && l.waste() < l.live/64 {
+	worthCopying := l.reclaimable() >= lacks && l.waste() > l.live/64 && e.compaction.Error == ""
+	helps := lacks > 0 && l.reclaimable() > leastPurge && (l.dead >= lacks || worthCopying)
+	if !helps && !e.copying { // a copy takes room before it frees any
 		return nil
 	}
 	if e.wanted == nil {
@@ -90,6 +94,7 @@ func (e *Engine) runCompactor(ctx context.Context) {
 func (e *Engine) noteCompaction(err error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
+	e.copying = false
 	if err == nil || e.down != nil {
 		e.compaction = Shortage{}
 		return
@@ -122,6 +127,7 @@ func (e *Engine) compactLog(ctx context.Context, lacking int64) error {
 		fits := oldest.liveBytes <= e.log.Spare()-e.unsynced()
 		// What is dead goes first if that is enough, or the copy needs its room.
 		purging := e.wantsPurge() || s.ledger.dead > leastPurge && (short && (!copying || s.ledger.waste() <= goal) || copying && !fits)
+		e.copying = e.copying || copying && fits && e.compaction.Error == ""
 		e.mu.Unlock()
 		var err error
 		switch {

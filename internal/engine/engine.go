@@ -85,6 +85,7 @@ type Engine struct {
 	refusals [shares][resources]Refusals
 
 	compaction Shortage      // why it fails; zero while it works
+	copying    bool          // its present pass has made copies
 	wanted     chan struct{} // if not nil, transactions wait for its next pass
 	lacking    int64         // the most bytes that one of those lacks
 }

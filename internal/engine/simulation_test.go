@@ -121,12 +121,21 @@ type simulation struct {
 	cursors map[string]*Cursor
 	model   model
 	serial  int
+	steps   []func() error
+
+	memory  int64 // 0 is the default
+	policy  policy
+	refused *[shares][resources]int64
 }
 
 func newSimulation(t *testing.T, seed uint64, b bug) *simulation {
 	s := &simulation{
 		t: t, ctx: patient(t), random: rand.New(rand.NewPCG(seed, 0)), disk: new(storetest.Memory),
-		model: model{values: map[Key]modelValue{}},
+		model: model{values: map[Key]modelValue{}}, policy: byAccount, refused: new([shares][resources]int64),
+	}
+	s.steps = []func() error{
+		s.transact, s.transact, s.transact, s.transact, s.transact, s.transact,
+		s.take, s.take, s.take, s.take, s.take, s.reap, s.wait, s.fault, s.restart,
 	}
 	if s.store = s.disk; b != nil {
 		s.store = buggyStore{s.disk, b}
@@ -136,7 +145,7 @@ func newSimulation(t *testing.T, seed uint64, b bug) *simulation {
 
 func (s *simulation) start() (err error) {
 	s.cursors = map[string]*Cursor{}
-	s.engine, err = Open(s.ctx, Config{Store: s.store, Now: s.clock.now, Slack: 512})
+	s.engine, err = Open(s.ctx, Config{Store: s.store, Now: s.clock.now, Slack: 512, Memory: s.memory, Owner: routesOwner})
 	if err == nil {
 		s.engine.mu.Lock()
 		s.engine.state.payloads.cacheLimit = 512
@@ -150,12 +159,8 @@ func (s *simulation) run() error {
 		return err
 	}
 	defer func() { _ = s.engine.Close() }()
-	steps := []func() error{
-		s.transact, s.transact, s.transact, s.transact, s.transact, s.transact,
-		s.take, s.take, s.take, s.take, s.take, s.reap, s.wait, s.fault, s.restart,
-	}
 	for i := range 400 {
-		err := steps[s.random.IntN(len(steps))]()
+		err := s.steps[s.random.IntN(len(s.steps))]()
 		if err == nil {
 			err = s.engine.drain(s.ctx)
 		}
@@ -226,7 +231,7 @@ func (s *simulation) wait() error {
 }
 
 func (s *simulation) transact() error {
-	c, err := s.submit()
+	c, err := s.submit(s.ctx)
 	if err != nil {
 		return err
 	}
@@ -234,12 +239,13 @@ func (s *simulation) transact() error {
 }
 
 // submit runs a random transaction, and changes the model if the engine accepts it.
-func (s *simulation) submit() (c Commit, err error) {
-	next := s.model.clone()
-	resolving := next.inDoubt && s.chance(3)
-	preparing, abandoned := (!next.inDoubt || resolving) && s.chance(6), s.chance(12)
+func (s *simulation) submit(ctx context.Context) (c Commit, err error) {
+	var next model
+	resolving := s.model.inDoubt && s.chance(3)
+	preparing, abandoned := (!s.model.inDoubt || resolving) && s.chance(6), s.chance(12)
 	errAbandoned := errors.New("abandoned")
 	change := func(tx *Tx) error {
+		next = s.model.clone()
 		var errs []error
 		if resolving {
 			committed := s.chance(2)
@@ -254,14 +260,14 @@ func (s *simulation) submit() (c Commit, err error) {
 		return errAbandoned
 	}
 	if preparing {
-		c, err = s.engine.Prepare(s.ctx, "link", []byte("note"), change)
+		c, err = s.engine.Prepare(ctx, "link", []byte("note"), change)
 		next.inDoubt = true
 	} else {
-		c, err = s.engine.Update(s.ctx, change)
+		c, err = s.engine.Update(ctx, change)
 	}
 	if err == nil {
 		s.model = next
-	} else if errors.Is(err, errAbandoned) {
+	} else if errors.Is(err, errAbandoned) || s.memory > 0 && errors.Is(err, ErrFull) {
 		err = nil
 	}
 	return c, err
@@ -273,13 +279,15 @@ func (s *simulation) putSome(tx *Tx, m *model, preparing bool) (err error) {
 		msg := modelMessage{queue: modelQueues[s.random.IntN(2)], arriving: preparing, Message: Message{
 			Payload:  fmt.Appendf(nil, "m%d%s", s.serial, strings.Repeat(".", s.random.IntN(2*inlineLimit))),
 			Priority: Priority(s.random.IntN(3) * 4), Durability: Durability(s.random.IntN(3)),
-			Expires: s.soon(), Correlation: []string{"", "x", "y"}[s.serial%3],
+			Expires: s.soon(), Correlation: s.correlation(),
 		}}
 		m.messages = append(m.messages, msg)
-		err = errors.Join(err, tx.Put(msg.queue, msg.Message, Limits{}))
+		err = errors.Join(err, s.policy.put(tx, msg.queue, msg.Message, FromSender))
 	}
 	return err
 }
+
+func (s *simulation) correlation() string { return []string{"", "x", "y"}[s.serial%3] }
 
 func (s *simulation) settleSome(tx *Tx, m *model, preparing bool) (err error) {
 	var removed []Hold
@@ -370,7 +378,7 @@ func (s *simulation) takeFrom(c *Cursor, uncounted bool, chosen func(*modelMessa
 }
 
 func (s *simulation) restart() error {
-	if _, err := s.submit(); err != nil { // a clean stop loses nothing that waits for the log
+	if _, err := s.submit(s.ctx); err != nil { // a clean stop loses nothing that waits for the log
 		return err
 	}
 	s.model = s.model.restarted()
@@ -386,8 +394,10 @@ func (s *simulation) fault() error {
 		release = s.disk.Hold()
 	}
 	outcomes, commits := []model{s.model.restarted()}, []Commit{{}}
+	impatient, cancel := context.WithCancel(s.ctx) // a disk that is held cannot be compacted
+	cancel()
 	for range 1 + s.random.IntN(3) {
-		c, err := s.submit()
+		c, err := s.submit(impatient)
 		if err != nil {
 			return err
 		}

@@ -57,25 +57,30 @@ type Release struct {
 
 // Update runs change and, if it returns nil, commits what it did. Transactions take effect in the
 // order of their calls. ctx bounds the wait for room in the record that is filling. If the log has no room
-// that compaction could make, Update waits a little for that and runs change a second time.
+// that compaction could make, Update waits a little for that and runs change again.
 func (e *Engine) Update(ctx context.Context, change func(*Tx) error) (Commit, error) {
 	return e.run(ctx, change, (*Tx).commit)
 }
 
 func (e *Engine) run(ctx context.Context, change func(*Tx) error, end func(*Tx) Commit) (Commit, error) {
-	c, compacted, err := e.try(ctx, change, end, true)
-	if compacted == nil {
-		return c, err
+	var timeout <-chan time.Time
+	for tries := 1; ; tries++ {
+		c, compacted, err := e.try(ctx, change, end, tries < mostTries)
+		if compacted == nil {
+			return c, err
+		}
+		if timeout == nil {
+			timeout = time.After(compactionPatience)
+		}
+		select {
+		case <-compacted:
+		case <-timeout:
+			tries = mostTries
+		case <-e.stopped:
+		case <-ctx.Done():
+			return c, err
+		}
 	}
-	select {
-	case <-compacted:
-	case <-time.After(compactionPatience):
-	case <-e.stopped:
-	case <-ctx.Done():
-		return c, err
-	}
-	c, _, err = e.try(ctx, change, end, false)
-	return c, err
 }
 
 // try runs a transaction once. If it is patient and compaction may let it in, try says when that has run.
@@ -89,7 +94,9 @@ func (e *Engine) try(ctx context.Context, change func(*Tx) error, end func(*Tx) 
 	tx.e, tx.now = e, e.advance()
 	err = change(tx)
 	if tx.refusal.err != nil {
-		compacted = e.awaitCompaction(tx.lacks)
+		if tx.refusal.resource == disk {
+			compacted = e.awaitCompaction(tx.lacks)
+		}
 		if patient && compacted != nil && errors.Is(err, ErrFull) {
 			return Commit{}, compacted, err
 		}
