@@ -51,6 +51,7 @@ type rig struct {
 	store  *storetest.Memory
 	log    logBuffer
 	clock  clock
+	memory int64 // 0 is the default
 
 	qm     *mqsim.QueueManager
 	broker *broker.Broker
@@ -127,7 +128,7 @@ func (r *rig) open() *rig {
 	}
 	if r.broker == nil {
 		d, err := bus.Open(r.ctx, dispatch.Config{
-			Engine: engine.Config{Log: zerolog.New(&r.log), Now: r.clock.now}, Table: r.table(),
+			Engine: engine.Config{Log: zerolog.New(&r.log), Now: r.clock.now, Memory: r.memory}, Table: r.table(),
 		}, []store.Opener{r.store}, nil)
 		r.must(err)
 		r.broker = (*broker.Broker)(d)

@@ -52,7 +52,7 @@ func (e *Engine) awaitCompaction(lacks int64) <-chan struct{} {
 	l := &e.state.ledger
 	worthCopying := l.reclaimable() >= lacks && l.waste() > l.live/64 && e.compaction.Error == ""
 	helps := lacks > 0 && l.reclaimable() > leastPurge && (l.dead >= lacks || worthCopying)
-	if !helps && !e.copying { // a copy takes room before it frees any
+	if !helps && l.purged && !e.copying { // a copy takes room before it frees any
 		return nil
 	}
 	if e.wanted == nil {
@@ -76,75 +76,87 @@ func (e *Engine) runCompactor(ctx context.Context) {
 		case <-pause.C:
 		}
 		e.mu.Lock()
-		wanted, lacking := e.wanted, e.lacking
+		s, wanted, lacking := e.state, e.wanted, e.lacking
 		e.wanted, e.lacking = nil, 0
 		e.mu.Unlock()
 		err := e.compactLog(ctx, lacking)
-		e.noteCompaction(err)
+		failing := e.noteCompaction(s, err)
 		if wanted != nil {
 			close(wanted)
 		}
 		woken = e.compact
-		if err != nil {
+		if failing {
 			woken = nil
 		}
 	}
 }
 
-func (e *Engine) noteCompaction(err error) {
+// noteCompaction reports whether a pass has failed, other than with the whole log.
+func (e *Engine) noteCompaction(s *state, err error) (failing bool) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.copying = false
-	if err == nil || e.down != nil {
+	if err == nil || e.down != nil || e.state != s {
 		e.compaction = Shortage{}
-		return
+		return false
 	}
 	if e.compaction.Error == "" {
 		e.compaction.Since = e.Now()
 		e.config.Log.Error().Err(err).Msg("cannot compact the log; trying on")
 	}
 	e.compaction.Error = "cannot compact the log: " + err.Error()
+	return true
 }
 
-// compactLog makes at most one pass over the records that are there when it starts. It frees the bytes
-// that a transaction lacks, if it can, however little that is.
+// A pass goes at most once over the records that are there when it first copies.
+type pass struct {
+	end store.Seq
+	// For a transaction that waits, it goes on until no more than this is reclaimable, however little that frees.
+	goal    int64
+	awaited bool
+}
+
+// compactLog makes one pass, and frees the bytes that a transaction lacks if it can.
 func (e *Engine) compactLog(ctx context.Context, lacking int64) error {
-	var end store.Seq
-	var goal int64 // the size to which the log must shrink for that transaction
-	for first := true; ; first = false {
-		e.mu.Lock()
-		s, log, down := e.state, e.log, e.down
-		oldest := s.ledger.oldest()
-		if first {
-			goal = s.ledger.reclaimable() - lacking
-		}
-		short := lacking > 0 && s.ledger.reclaimable() > goal
-		copying := (short || e.wantsCompaction()) && oldest.seq != 0
-		if end == 0 && copying {
-			end = s.ledger.records[len(s.ledger.records)-1].seq
-		}
-		copying = copying && oldest.seq <= end
-		fits := oldest.liveBytes <= e.log.Spare()-e.unsynced()
-		// What is dead goes first if that is enough, or the copy needs its room.
-		purging := e.wantsPurge() || s.ledger.dead > leastPurge && (short && (!copying || s.ledger.waste() <= goal) || copying && !fits)
-		e.copying = e.copying || copying && fits && e.compaction.Error == ""
-		e.mu.Unlock()
-		var err error
-		switch {
-		case down != nil:
-			return nil
-		case purging:
-			err = e.purge(ctx, s, log)
-		case !copying:
-			return nil
-		case !fits:
-			err = fmt.Errorf("the disk has no room for a copy of its oldest messages, %d bytes: receive or purge those, or free some space", oldest.liveBytes)
-		default:
-			err = e.copyForward(ctx, s, log, oldest.seq)
-		}
-		if err != nil {
+	e.mu.Lock()
+	p := pass{goal: e.state.ledger.reclaimable() - lacking, awaited: lacking > 0}
+	e.mu.Unlock()
+	for step := e.nextStep(&p); step != nil; step = e.nextStep(&p) {
+		if err := step(ctx); err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+// nextStep returns what the pass is to do next, without the lock, or nil if it is over.
+func (e *Engine) nextStep(p *pass) func(context.Context) error {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	s, log, l := e.state, e.log, &e.state.ledger
+	oldest, short := l.oldest(), p.awaited && l.reclaimable() > p.goal
+	copying := oldest.seq != 0 && (short || e.wantsCompaction())
+	if copying && p.end == 0 {
+		p.end = l.records[len(l.records)-1].seq
+	}
+	copying = copying && oldest.seq <= p.end
+	fits := oldest.liveBytes <= log.Spare()-e.unsynced()
+	deadIsEnough := short && (!copying || l.waste() <= p.goal)
+	switch {
+	case e.down != nil:
+		return nil
+	case e.wantsPurge(), l.dead > leastPurge && (deadIsEnough || copying && !fits):
+		return func(ctx context.Context) error { return e.purge(ctx, s, log) }
+	case !copying:
+		return nil
+	case fits:
+		e.copying = e.compaction.Error == ""
+		return func(ctx context.Context) error { return e.copyForward(ctx, s, log, oldest.seq) }
+	case e.newest() != nil: // the log may count a record already that is still among the unsynced
+		return Commit{e.newest()}.Wait
+	}
+	return func(context.Context) error {
+		return fmt.Errorf("the disk has no room for a copy of its oldest messages, %d bytes: receive or purge those, or free some space", oldest.liveBytes)
 	}
 }
 
@@ -168,7 +180,7 @@ const leastPurge = 4 * recordOverhead
 func (e *Engine) wantsPurge() bool {
 	l := &e.state.ledger
 	l.floor()
-	return l.dead > leastPurge && l.dead > min(e.config.Slack, e.logRoom(0, false))/8
+	return !l.purged || l.dead > leastPurge && l.dead > min(e.config.Slack, e.logRoom(0, false))/8
 }
 
 // copyForward adds to the filling record all that is live in an old one.
@@ -256,9 +268,12 @@ func (e *Engine) purge(ctx context.Context, s *state, log store.Log) error {
 	if err := e.lockWithRoom(ctx); err != nil {
 		return err
 	}
-	freed := s.ledger.dead
-	e.flush()
-	stated := Commit{e.filling}
+	var freed int64
+	var stated Commit
+	if s.ledger.purged { // otherwise the floor that was replayed is stated already
+		e.flush()
+		freed, stated = s.ledger.dead, Commit{e.filling}
+	}
 	e.mu.Unlock()
 	if err := stated.Wait(ctx); err != nil {
 		return err
@@ -269,6 +284,6 @@ func (e *Engine) purge(ctx context.Context, s *state, log store.Log) error {
 	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	s.ledger.dead -= freed
+	s.ledger.dead, s.ledger.purged = s.ledger.dead-freed, true
 	return nil
 }

@@ -14,6 +14,8 @@ type ledger struct {
 	live    int64       // what their live messages and values would take if copied
 	peaks   []recordUse // those that no later one is as large as, so the first is the largest
 	dead    int64       // below the floor, and not yet purged
+	// purged is false until the first purge: a replay cannot see what a crash left below the floor.
+	purged bool
 }
 
 type recordUse struct {

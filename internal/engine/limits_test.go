@@ -116,6 +116,12 @@ func TestCompactionMakesNoCopyThatDoesNotFit(t *testing.T) {
 	update(t, e, putting(orders, Synced, strings.Repeat("x", 400<<10)))
 }
 
+func TestWhatACrashLeftUnpurgedIsPurged(t *testing.T) {
+	disk := storetest.Load([]storetest.Record{{Seq: 1, Floor: 1, Data: make([]byte, 10_000)}, {Seq: 2, Floor: 2, Data: []byte{formatVersion}}})
+	open(t, disk, Config{})
+	testenv.Eventually(t, "the dead record has gone", func() bool { return disk.Size() < 10_000 })
+}
+
 func TestDamageIsToldOfAndEndsWithAPurge(t *testing.T) {
 	var disk storetest.Memory
 	e := open(t, &disk, Config{Memory: 4000, Slack: 4096})
