@@ -95,7 +95,7 @@ var limitsShape = shape.Object[Limits]{
 	Doc:  "Bounds for the whole gateway.",
 	Keys: []shape.Key[Limits]{
 		shape.Field("memory", size[int64](mib, maxSize), func(l *Limits) *int64 { return &l.Memory },
-			"Memory for messages.").Default("256MiB"),
+			"Memory for messages, dedupe ids and reply routes.").Default("256MiB"),
 		shape.Field("disk", size[int64](0, maxSize), func(l *Limits) *int64 { return &l.Disk },
 			"Disk space for stored messages. 0 is the whole disk.").Default("0"),
 		shape.Field("dedupe_window", timeout, func(l *Limits) *time.Duration { return &l.DedupeWindow },

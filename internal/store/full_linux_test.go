@@ -13,16 +13,7 @@ import (
 	"github.com/mqgateway/mqgateway/internal/testenv"
 )
 
-// smallDisk mounts a file system of 32 MiB.
-func smallDisk(t *testing.T) string {
-	t.Helper()
-	dir := t.TempDir()
-	if err := unix.Mount("tmpfs", dir, "tmpfs", 0, "size=32m"); err != nil {
-		testenv.Missing(t, "the right to mount a tmpfs: "+err.Error())
-	}
-	t.Cleanup(func() { check(t, unix.Unmount(dir, unix.MNT_DETACH)) })
-	return dir
-}
+const smallDisk = 32 << 20
 
 // hog takes all the free space, as another program might.
 func hog(t *testing.T, disk string) string {
@@ -61,7 +52,7 @@ func hasBallast(dir string) bool {
 func TestLogFillsTheDiskAndRecovers(t *testing.T) {
 	for name, size := range map[string]int{"small records": 100_000, "large records": 3*piece + 1} {
 		t.Run(name, func(t *testing.T) {
-			dir := smallDisk(t)
+			dir := testenv.SmallDisk(t, smallDisk)
 			e := embed(t, dir, 0)
 			l := open(t, e)
 			records := overfill(t, l, size)
@@ -84,7 +75,7 @@ func TestLogFillsTheDiskAndRecovers(t *testing.T) {
 }
 
 func TestRoomRunsOutBeforeTheDisk(t *testing.T) {
-	l, data := open(t, embed(t, smallDisk(t), 0)), noise(1, 100_000)
+	l, data := open(t, embed(t, testenv.SmallDisk(t, smallDisk), 0)), noise(1, 100_000)
 	for l.Room() > 0 {
 		add(t, l, 1, data)
 	}
@@ -92,7 +83,7 @@ func TestRoomRunsOutBeforeTheDisk(t *testing.T) {
 }
 
 func TestAnotherProgramFillsTheDisk(t *testing.T) {
-	disk := smallDisk(t)
+	disk := testenv.SmallDisk(t, smallDisk)
 	dir := filepath.Join(disk, "data")
 	e := embed(t, dir, 0)
 	l := open(t, e)
@@ -117,7 +108,7 @@ func TestAnotherProgramFillsTheDisk(t *testing.T) {
 }
 
 func TestPurgeOnAFullDisk(t *testing.T) {
-	disk := smallDisk(t)
+	disk := testenv.SmallDisk(t, smallDisk)
 	e := embed(t, filepath.Join(disk, "data"), 0)
 	l := open(t, e)
 	kept := fill(t, l, 60, 100_000)[50:]
