@@ -17,9 +17,12 @@ func clientFlags(cmd *cobra.Command) *app.Client {
 
 func statusCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "status", Short: "Show a running gateway's queues and links", Args: cobra.NoArgs}
-	client, asJSON := clientFlags(cmd), cmd.Flags().Bool("json", false, "print JSON")
+	client := clientFlags(cmd)
+	var o app.StatusOptions
+	cmd.Flags().BoolVar(&o.JSON, "json", false, "print JSON")
+	cmd.Flags().BoolVar(&o.Shares, "shares", false, "list what holds the memory and the disk, even while nothing is short")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		return client.Status(cmd.Context(), cmd.OutOrStdout(), *asJSON)
+		return client.Status(cmd.Context(), cmd.OutOrStdout(), o)
 	}
 	return cmd
 }

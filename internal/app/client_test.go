@@ -35,7 +35,7 @@ func TestAMistakeAboutTLSSaysItsCure(t *testing.T) {
 	server.StartTLS()
 	defer server.Close()
 	for url, cure := range map[string]string{server.URL: "--ca-file", server.Listener.Addr().String(): "https://"} {
-		err := Client{URL: url}.Status(t.Context(), io.Discard, false)
+		err := Client{URL: url}.Status(t.Context(), io.Discard, StatusOptions{})
 		if err == nil || !strings.Contains(err.Error(), cure) || ExitOf(err) == ExitUnavailable {
 			t.Errorf("%s: got %v, with status %d", url, err, ExitOf(err))
 		}
@@ -54,7 +54,7 @@ func TestStatusAndTraceSuitScripts(t *testing.T) {
 	defer server.Close()
 	c := Client{URL: server.URL}
 	var out bytes.Buffer
-	if c.Status(t.Context(), &out, true) != nil || c.Trace(t.Context(), &out, "known", true) != nil || strings.Count(out.String(), "\n") != 2 {
+	if c.Status(t.Context(), &out, StatusOptions{JSON: true}) != nil || c.Trace(t.Context(), &out, "known", true) != nil || strings.Count(out.String(), "\n") != 2 {
 		t.Errorf("not one object a line:\n%s", &out)
 	}
 	if err := c.Trace(t.Context(), &out, "forgotten", true); ExitOf(err) != ExitNone {

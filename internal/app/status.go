@@ -14,13 +14,19 @@ import (
 	"github.com/mqgateway/mqgateway/internal/httpapi"
 )
 
-// Status writes a gateway's queues and links, as tables or as JSON.
-func (c Client) Status(ctx context.Context, w io.Writer, asJSON bool) error {
+// StatusOptions are the settings of `gateway status`.
+type StatusOptions struct {
+	JSON   bool
+	Shares bool // list them even while nothing is short
+}
+
+// Status writes a gateway's queues and links, and what it is short of, as tables or as JSON.
+func (c Client) Status(ctx context.Context, w io.Writer, o StatusOptions) error {
 	var raw json.RawMessage
 	if err := c.call(ctx, http.MethodGet, "/v1/status", &raw); err != nil {
 		return err
 	}
-	if asJSON {
+	if o.JSON {
 		return Output{Results: w}.encode(raw)
 	}
 	var s httpapi.Status
@@ -29,7 +35,11 @@ func (c Client) Status(ctx context.Context, w io.Writer, asJSON bool) error {
 	}
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	printHealth(table, s)
+	printShortages(table, s)
 	printEngines(table, s)
+	if o.Shares || len(s.Shortages) > 0 {
+		printShares(table, s.Shares)
+	}
 	printQueues(table, s.Queues)
 	printLinks(table, s.Links)
 	return table.Flush()
@@ -39,8 +49,11 @@ func printHealth(w io.Writer, s httpapi.Status) {
 	state := "Ready"
 	if !s.Ready {
 		state = "NOT READY: " + s.Error
+	} else if len(s.Shortages) > 0 {
+		state = "Ready, with " + counted(len(s.Shortages), "shortage")
 	}
 	fmt.Fprintf(w, "%s. Configuration %s, loaded %s.\n", state, s.Config.File, s.Config.Loaded.Local().Format(time.DateTime))
+	printFullest(w, s.Shares)
 	if s.Config.Error != "" {
 		fmt.Fprintf(w, "A newer configuration was refused:\n  %s\n", strings.ReplaceAll(s.Config.Error, "\n", "\n  "))
 	}

@@ -165,7 +165,7 @@ func TestTheCommandLineClientProvesItself(t *testing.T) {
 		{&app.Credentials{CAFile: trust, PasswordFile: g.path("password")}, "needs --user"},
 		{&app.Credentials{CAFile: g.path("ops.crt"), TokenFile: g.path("token")}, "unknown authority"},
 	} {
-		err := app.Client{URL: g.at.HTTP, Credentials: tc.credentials}.Status(t.Context(), io.Discard, true)
+		err := app.Client{URL: g.at.HTTP, Credentials: tc.credentials}.Status(t.Context(), io.Discard, app.StatusOptions{JSON: true})
 		if (err == nil) != (tc.want == "") || err != nil && !strings.Contains(err.Error(), tc.want) {
 			t.Errorf("%+v: got %v, want %q", tc.credentials, err, tc.want)
 		}

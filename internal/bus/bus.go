@@ -51,14 +51,16 @@ type Bus struct {
 	queuePoints   atomic.Pointer[Store]
 	turns         census[jms.Address] // sends to each partitioned queue
 	shares        census[share]       // this process's consumers that read one point of several
-	staged        atomic.Int64        // bytes in transactions that are still open
-	stagedLimit   int64
+	transactions  budget              // the sends of those that are still open
+	bodies        bodies
 }
 
 // New returns a bus on a directory that has the same table. Open transactions may hold memory
-// bytes; 0 is the default.
+// bytes, and so may the bodies that are being read; 0 is the default.
 func New(d Directory, t *transportmap.Table, memory int64) *Bus {
-	b := &Bus{dir: d, now: time.Now, stagedLimit: cmp.Or(memory, engine.DefaultMemory)}
+	b := &Bus{dir: d, now: time.Now}
+	memory = cmp.Or(memory, engine.DefaultMemory)
+	b.transactions.limit, b.bodies.limit = memory, memory
 	b.settings.Store(newSettings(t))
 	return b
 }

@@ -31,10 +31,6 @@ func (l *Local) syncs(context.Context, []byte) ([]byte, error) {
 	return json.Marshal(l.d.Engine().Syncs())
 }
 
-func (l *Local) usage(context.Context, []byte) ([]byte, error) {
-	return json.Marshal(l.d.Engine().Usage())
-}
-
 // Answer is what one engine said, or why it could not be asked.
 type Answer[T any] struct {
 	Engine dispatch.EngineID
@@ -50,11 +46,6 @@ func (b *Bus) History(ctx context.Context, id mqmd.ID) []Answer[[]history.Event]
 // Syncs asks every engine how long its log takes to sync.
 func (b *Bus) Syncs(ctx context.Context) []Answer[engine.Syncs] {
 	return askAll[engine.Syncs](ctx, b.dir, syncsService, nil)
-}
-
-// Usage asks every engine what holds its memory and disk.
-func (b *Bus) Usage(ctx context.Context) []Answer[engine.Usage] {
-	return askAll[engine.Usage](ctx, b.dir, usageService, nil)
 }
 
 func askAll[T any](ctx context.Context, dir Directory, service string, request []byte) []Answer[T] {

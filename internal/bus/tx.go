@@ -11,8 +11,12 @@ import (
 	"github.com/mqgateway/mqgateway/transportmap"
 )
 
-// maxSends bounds the sends in one transaction.
-const maxSends = 100_000
+const (
+	// maxSends bounds the sends in one transaction.
+	maxSends = 100_000
+	// sendCost is about what a send takes in memory beyond its bytes.
+	sendCost = 2 << 10
+)
 
 // A Tx gathers work for one store. It has one owner, who must end it with Submit or Rollback, and
 // can then use it again.
@@ -33,16 +37,37 @@ func (b *Bus) Begin() Tx { return Tx{bus: b} }
 // Send adds a send. It counts against the memory that all open transactions share, but the first of
 // each is always let in, so that idle ones cannot stop single sends.
 func (tx *Tx) Send(s *dispatch.Sealed) error {
-	b, size := tx.bus, int64(s.Size())
+	open, size := &tx.bus.transactions, sendCost+int64(s.Size())
+	held, first := tx.staged+size, tx.staged == 0
 	if len(tx.work.Sends) >= maxSends {
-		return fmt.Errorf("%w: a transaction holds at most %d sends", engine.ErrFull, maxSends)
+		return outgrown(fmt.Sprintf("a transaction holds at most %d sends", maxSends))
 	}
-	if free := b.stagedLimit - b.staged.Add(size); tx.staged > 0 && engine.FairRoom(tx.staged+size, free) < 0 {
-		b.staged.Add(-size)
-		return fmt.Errorf("%w: open transactions hold the memory limit of %d bytes", engine.ErrFull, b.stagedLimit)
+	if most := engine.FairRoom(0, open.limit); !first && held > most {
+		return outgrown(fmt.Sprintf("the memory limit allows the sends of one transaction %d bytes", most))
 	}
-	tx.staged += size
+	free := open.limit - open.used.Add(size)
+	if !first && engine.FairRoom(held, free) < 0 {
+		open.used.Add(-size)
+		return open.refuse("open transactions")
+	}
+	tx.staged = held
 	tx.work.Sends = append(tx.work.Sends, s)
+	return nil
+}
+
+// outgrown is the error of a transaction that would not fit even if it were the only one. It is an
+// [engine.ErrFull], but a repeat will not help.
+type outgrown string
+
+func (e outgrown) Error() string { return "refused: " + string(e) }
+func (outgrown) Unwrap() []error { return []error{transportmap.ErrRefused, engine.ErrFull} }
+
+// AdmitOpening refuses while open transactions hold all that they may. Ask before the first send of one
+// that a client can leave open, which [Tx.Send] cannot tell from a single send.
+func (b *Bus) AdmitOpening() error {
+	if b.transactions.used.Load() >= b.transactions.limit {
+		return b.transactions.refuse("open transactions")
+	}
 	return nil
 }
 
@@ -89,7 +114,7 @@ func hasMoved(s Store, err error) bool {
 
 // Rollback forgets the transaction.
 func (tx *Tx) Rollback() {
-	tx.bus.staged.Add(-tx.staged)
+	tx.bus.transactions.used.Add(-tx.staged)
 	*tx = Tx{bus: tx.bus}
 }
 

@@ -3,9 +3,11 @@ package httpapi
 import (
 	"errors"
 	"net/http"
+	"sync"
 	"time"
 
 	"github.com/mqgateway/mqgateway/bridge"
+	"github.com/mqgateway/mqgateway/internal/bus"
 )
 
 // Settings is the configuration of the gateway that a server belongs to.
@@ -25,6 +27,9 @@ type Status struct {
 
 	Engines []EngineStatus `json:"engines"`
 	Nodes   []string       `json:"nodes,omitempty"` // of a cluster
+
+	Shares    []ShareStatus `json:"shares"`
+	Shortages []Shortage    `json:"shortages"`
 }
 
 // EngineStatus is a [broker.EngineStatus] in JSON.
@@ -105,7 +110,10 @@ func bodiless(h handler) handler {
 	}
 }
 
-func (a admin) status(*call) (answer, error) {
+func (a admin) status(c *call) (answer, error) {
+	var accounts []bus.Account
+	var asked sync.WaitGroup // beside the rest, since each waits for an engine that is down
+	asked.Go(func() { accounts = (*bus.Bus)(a.broker).Usage(c.ctx) })
 	s := Status{Ready: true, Config: a.settings.ConfigStatus(), Queues: []QueueStatus{}, Links: a.links.Status()}
 	if err := a.broker.Ready(); err != nil {
 		s.Ready, s.Error = false, err.Error()
@@ -130,6 +138,8 @@ func (a admin) status(*call) (answer, error) {
 		}
 		s.Queues = append(s.Queues, status)
 	}
+	asked.Wait()
+	s.Shares, s.Shortages = usageOf(accounts)
 	return answer{status: http.StatusOK, body: s}, nil
 }
 

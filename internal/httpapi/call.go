@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/mqgateway/mqgateway/internal/auth"
+	"github.com/mqgateway/mqgateway/internal/bus"
 	"github.com/mqgateway/mqgateway/jms"
 )
 
@@ -49,13 +50,17 @@ func destinationOf(r *http.Request) (jms.Address, error) {
 }
 
 func (s *Server) serve(w http.ResponseWriter, r *http.Request, who *auth.Principal, h handler) {
+	room := (*bus.Bus)(s.broker).NewBody()
+	defer room.Release()
 	// Even where it means nothing: net/http notices a hang-up only once the body has been read.
-	body, err := s.read(w, r)
+	body, err := s.read(w, r, &room)
 	if err != nil {
+		room.Release()
 		s.refuse(w, r, err)
 		return
 	}
 	a, err := s.run(r, who, body, h)
+	room.Release() // the client may be slow to read the answer
 	if err != nil {
 		s.warnIfForbidden(r, who, err)
 		s.fail(w, r, err)
@@ -68,9 +73,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request, who *auth.Princip
 	}
 }
 
-// run calls h, and then gives up the body's share of the buffers.
 func (s *Server) run(r *http.Request, who *auth.Principal, body []byte, h handler) (answer, error) {
-	defer s.buffered.give(int64(len(body)))
 	q, err := parseQuery(r.URL.RawQuery)
 	if err := cmp.Or(who.Err(), err); err != nil { // the body may have been long in coming
 		return answer{}, err
@@ -83,9 +86,9 @@ func (s *Server) run(r *http.Request, who *auth.Principal, body []byte, h handle
 	return h(&call{Request: r, ctx: ctx, who: who, query: q, body: body})
 }
 
-// read returns the request's body, which counts against s.buffered. It counts as it arrives, so a
-// client cannot take room by announcing a length.
-func (s *Server) read(w http.ResponseWriter, r *http.Request) ([]byte, error) {
+// read returns the request's body, which takes room as it arrives, so that a client cannot take any by
+// announcing a length.
+func (s *Server) read(w http.ResponseWriter, r *http.Request, room *bus.Body) ([]byte, error) {
 	if r.ContentLength == 0 {
 		return nil, nil
 	}
@@ -95,7 +98,7 @@ func (s *Server) read(w http.ResponseWriter, r *http.Request) ([]byte, error) {
 	if r.ContentLength > s.limits.Body {
 		return nil, s.errBodyTooLarge()
 	}
-	meter := &meter{server: s, body: r.Body}
+	meter := &meter{server: s, body: r.Body, room: room}
 	var body []byte
 	err := s.transfer(http.NewResponseController(w).SetReadDeadline, func() (err error) {
 		body, err = io.ReadAll(meter)
@@ -104,7 +107,6 @@ func (s *Server) read(w http.ResponseWriter, r *http.Request) ([]byte, error) {
 	if err == nil {
 		return body, nil
 	}
-	s.buffered.give(meter.taken)
 	switch {
 	case codeOf(err) != internal:
 		return nil, err
@@ -124,19 +126,20 @@ func (s *Server) errBodyTooLarge() error {
 type meter struct {
 	server *Server
 	body   io.Reader
+	room   *bus.Body
 	taken  int64
 }
 
 func (m *meter) Read(p []byte) (int, error) {
 	s := m.server
 	n, err := m.body.Read(p)
-	if m.taken+int64(n) > s.limits.Body {
+	m.taken += int64(n)
+	if m.taken > s.limits.Body {
 		return 0, s.errBodyTooLarge()
 	}
-	if !s.buffered.take(int64(n)) {
-		return 0, full.errorf("requests in progress hold the limit of %d bytes", s.limits.Buffered)
+	if err := m.room.Grow(s.life, m.taken, 0); err != nil { // an HTTP client can be told to come again
+		return 0, err
 	}
-	m.taken += int64(n)
 	return n, err
 }
 

@@ -35,7 +35,6 @@ type Config struct {
 // Limits bounds what clients may ask for. A zero field takes its default.
 type Limits struct {
 	Body     int64         // bytes in one request; default 101 MiB
-	Buffered int64         // bytes in all requests in progress; default 256 MiB, at least Body
 	Headers  int           // bytes in one message's headers and properties; default 64 KiB
 	Batch    int           // messages in one call; default 1,000
 	Requests int           // requests in progress; default 4,096
@@ -47,7 +46,6 @@ type Limits struct {
 
 func (l Limits) withDefaults() Limits {
 	l.Body = cmp.Or(l.Body, 101<<20)
-	l.Buffered = max(cmp.Or(l.Buffered, 256<<20), l.Body)
 	l.Headers = cmp.Or(l.Headers, 64<<10)
 	l.Batch = cmp.Or(l.Batch, 1000)
 	l.Requests = cmp.Or(l.Requests, 4096)
@@ -74,7 +72,6 @@ type Server struct {
 	methods map[string][]string // by path pattern; fixed before the first request
 
 	requests quota
-	buffered quota // bytes of request bodies
 	leases   *leases
 
 	life context.Context // ends when Close begins
@@ -94,7 +91,6 @@ func New(b *broker.Broker, c Config) *Server {
 		guard: c.Guard, refusals: c.Log.Sample(&zerolog.BurstSampler{Burst: 20, Period: time.Second}),
 		methods:  map[string][]string{},
 		requests: quota{limit: int64(limits.Requests)},
-		buffered: quota{limit: limits.Buffered},
 	}
 	s.life, s.end = context.WithCancel(context.Background())
 	s.leases = newLeases(limits, s.expire)

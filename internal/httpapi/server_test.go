@@ -80,7 +80,7 @@ func TestMistakes(t *testing.T) {
 	ofUnknownLength := io.MultiReader(strings.NewReader(strings.Repeat("x", 1001)))
 	g.fails(g.try(t.Context(), http.MethodPost, send, ofUnknownLength), tooLarge, "1000 bytes")
 	g.holds(orders)
-	if n := g.buffered.used.Load(); n != 0 {
+	if n := g.bodies().Memory.Used; n != 0 {
 		t.Errorf("%d bytes still count as buffered", n)
 	}
 }
@@ -120,18 +120,12 @@ func (g *gateway) stall(sent string) func() int {
 	}
 }
 
-func TestBufferedBytesAreBounded(t *testing.T) {
-	g := start(t, Limits{Body: 100, Buffered: 100})
-	giveUp := g.stall(strings.Repeat("x", 60))
-	testenv.Eventually(t, "the start has arrived", func() bool { return g.buffered.used.Load() == 60 })
-	body := strings.Repeat("y", 50)
-	g.fails(g.post(orders+"/messages", body), full, "100 bytes")
-	g.put(orders, "fits")
-	if status := giveUp(); status != http.StatusBadRequest {
+func TestHalfABodyIsNotSent(t *testing.T) {
+	g := start(t, Limits{})
+	if status := g.stall(strings.Repeat("x", 60))(); status != http.StatusBadRequest {
 		t.Errorf("half a body got %d", status)
 	}
-	g.put(orders, body)
-	g.holds(orders, "fits", body)
+	g.holds(orders)
 }
 
 func TestSlowBodyIsCutOff(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
@@ -55,6 +56,13 @@ func (*collector) Describe(chan<- *prometheus.Desc) {}
 
 func (c *collector) Collect(out chan<- prometheus.Metric) {
 	ctx := context.Background() // the bus bounds its own waits
+	var asked sync.WaitGroup    // beside the rest, since each waits for an engine that is down
+	defer asked.Wait()
+	asked.Go(func() {
+		for _, a := range c.Bus.Usage(ctx) {
+			collectAccount(out, a, c.Bus.Now())
+		}
+	})
 	out <- buildInfo.at(1, c.build.Version, c.build.Go)
 	out <- ready.at(truth(c.Bus.Directory().Err() == nil))
 	out <- configRefused.at(truth(c.ConfigRefused()))

@@ -48,6 +48,12 @@ func classify(err error) (code errcode.Code, subcode string) {
 	return code, ""
 }
 
+// isShortage reports whether the gateway has refused for want of something of its own.
+func isShortage(err error) bool {
+	code := errcode.Of(err)
+	return code == errcode.Full || code == errcode.Unavailable || errors.Is(err, broker.ErrFull) || errors.Is(err, broker.ErrUnavailable)
+}
+
 // errorFrame keeps the wording of its cause, by which the links of older gateways know a refusal.
 func errorFrame(e ending) frame.Frame {
 	f := e.receipt.frame(frame.Error)

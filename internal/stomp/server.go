@@ -12,7 +12,6 @@ import (
 	"fmt"
 	"net"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -36,8 +35,7 @@ type Limits struct {
 	FrameSize      int           // the body of a frame: 101 MiB
 	HeaderSize     int           // the command and headers of a frame: 64 KiB
 	ConnectTimeout time.Duration // from opening to a whole CONNECT frame: 10 s
-	Buffered       int           // the large bodies that are being read, on all connections together: 256 MiB
-	BufferWait     time.Duration // for room among those: 30 s
+	BufferWait     time.Duration // for room among the large bodies that all clients are sending: 30 s
 
 	// For each connection.
 	Subscriptions int // and as many temporary queues: 1024
@@ -50,7 +48,6 @@ func (l Limits) withDefaults() Limits {
 	l.FrameSize = cmp.Or(l.FrameSize, 101<<20)
 	l.HeaderSize = cmp.Or(l.HeaderSize, 64<<10)
 	l.ConnectTimeout = cmp.Or(l.ConnectTimeout, 10*time.Second)
-	l.Buffered = cmp.Or(l.Buffered, 256<<20)
 	l.BufferWait = cmp.Or(l.BufferWait, 30*time.Second)
 	l.Subscriptions = cmp.Or(l.Subscriptions, 1024)
 	l.Transactions = cmp.Or(l.Transactions, 64)
@@ -75,9 +72,6 @@ type Server struct {
 	guard  *auth.Guard
 	limits Limits
 	log    zerolog.Logger
-	budget *budget
-	// opening is the size of the first sends of open transactions, which the broker does not bound.
-	opening atomic.Int64
 
 	running, lingering context.Context // the first ends at a stop, the second stopGrace later
 	stop               context.CancelCauseFunc
@@ -92,7 +86,6 @@ type Server struct {
 // NewServer returns a server. It has no goroutine until it is given connections.
 func NewServer(c Config) *Server {
 	s := &Server{broker: c.Broker, guard: c.Guard, limits: c.Limits.withDefaults(), log: c.Log}
-	s.budget = newBudget(s.limits)
 	s.running, s.stop = context.WithCancelCause(context.Background())
 	s.lingering, s.abort = context.WithCancel(context.Background())
 	return s

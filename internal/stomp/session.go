@@ -14,6 +14,7 @@ import (
 
 	"github.com/mqgateway/mqgateway/broker"
 	"github.com/mqgateway/mqgateway/internal/auth"
+	"github.com/mqgateway/mqgateway/internal/bus"
 	"github.com/mqgateway/mqgateway/internal/errcode"
 	"github.com/mqgateway/mqgateway/internal/stomp/frame"
 	"github.com/mqgateway/mqgateway/jms"
@@ -130,10 +131,10 @@ func (s *session) Read(p []byte) (int, error) {
 
 // readFrames acts on each frame in turn, and on none after one that fails.
 func (s *session) readFrames() ending {
-	body := share{budget: s.budget}
-	defer body.release()
-	s.in.Grow = func(size int) error { return body.grow(s.ctx, size) }
-	for ; ; body.release() {
+	body := (*bus.Bus)(s.broker).NewBody()
+	defer body.Release()
+	s.in.Grow = func(size int) error { return body.Grow(s.ctx, int64(size), s.limits.BufferWait) }
+	for ; ; body.Release() {
 		f, err := s.in.Read()
 		if s.ctx.Err() != nil {
 			return ending{cause: context.Cause(s.ctx)}
@@ -247,7 +248,7 @@ func (s *session) release(cause error) {
 	if s.stopWatching != nil {
 		s.stopWatching()
 	}
-	if s.interrupted() || errors.Is(cause, broker.ErrFull) || errors.Is(cause, broker.ErrUnavailable) {
+	if s.interrupted() || isShortage(cause) {
 		for consumer, deliveries := range s.unacked.byConsumer() {
 			giveBack(consumer, deliveries)
 		}

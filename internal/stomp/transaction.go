@@ -1,9 +1,8 @@
 package stomp
 
 import (
-	"fmt"
-
 	"github.com/mqgateway/mqgateway/broker"
+	"github.com/mqgateway/mqgateway/internal/bus"
 	"github.com/mqgateway/mqgateway/internal/errcode"
 	"github.com/mqgateway/mqgateway/internal/stomp/frame"
 )
@@ -14,7 +13,7 @@ type transaction struct {
 	sends    *broker.Tx
 	verdicts []verdict // they join the sends at COMMIT, since ABORT must leave their messages held
 	size     int       // of those messages
-	first    int64     // the size of its first send
+	hasSends bool
 }
 
 // A verdict is one ACK or NACK, with the messages that it covers.
@@ -70,19 +69,18 @@ func (s *session) enclosing(f frame.Frame) (*transaction, error) {
 	return s.transaction(f)
 }
 
-// stage bounds a transaction's first send, which the broker lets in since it could be a single one.
+// stage bounds a transaction's first send, which the broker lets in since it could be a single one. A
+// small one in the connection's only transaction is not held to that: it is how a responder frees room.
 func (s *session) stage(t *transaction, body []byte) error {
-	if t.first > 0 {
+	first := !t.hasSends
+	t.hasSends = true
+	if !first || len(s.transactions) == 1 && len(body) <= bus.SmallBody {
 		return nil
 	}
-	t.first = int64(entryCost + len(body))
-	if s.opening.Add(t.first) > int64(s.limits.Uncommitted) {
-		return fmt.Errorf("%w: open transactions hold the limit of %d bytes", broker.ErrFull, s.limits.Uncommitted)
-	}
-	return nil
+	return (*bus.Bus)(s.broker).AdmitOpening()
 }
 
-// postpone keeps a verdict, and so its messages, in memory until t ends. The broker bounds the sends.
+// postpone keeps a verdict until t ends. The broker bounds the sends.
 func (s *session) postpone(t *transaction, v verdict) error {
 	t.verdicts = append(t.verdicts, v)
 	for _, o := range v.messages {
@@ -125,5 +123,4 @@ func (s *session) undo(t *transaction) {
 func (s *session) forget(t *transaction) {
 	delete(s.transactions, t.id)
 	s.uncommitted -= t.size
-	s.opening.Add(-t.first)
 }
