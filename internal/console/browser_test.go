@@ -30,6 +30,7 @@ func TestInBrowser(t *testing.T) {
 		"PauseByKeyboard":  testPauseByKeyboard,
 		"SignIn":           testSignIn,
 		"MarkupIsInert":    testMarkupIsInert,
+		"Shortage":         testShortage,
 		"EveryPage":        testEveryPage,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, newTab(browser, t)) })

@@ -1,10 +1,11 @@
 // Draws what surrounds every page: the navigation, the gateway's health, and the theme.
 import { here, to } from "./address.js";
 import { h, patch } from "./dom.js";
-import { number, sentence } from "./format.js";
+import { count, number, sentence } from "./format.js";
 import { depthOf, exceptionQueues, isDenied, isException, live } from "./live.js";
 import { notice } from "./parts/basics.js";
 import { icon } from "./parts/icons.js";
+import { shortageNotice } from "./parts/shares.js";
 import { forget, signedInAs } from "./session.js";
 
 const titles = { topology: "Topology", queues: "Queues", failed: "Failed messages", find: "Find a message", explain: "Explain", settings: "Settings" };
@@ -33,8 +34,15 @@ function navigation() {
       icon(page), title, page === "failed" && failed > 0 && h("span.tally", {}, number(failed))));
 }
 
+function condition() {
+  if (live.error) return ["bad", "No answer"];
+  const { ready, shortages } = live.status;
+  if (!ready) return ["bad", "Not ready"];
+  return shortages.length ? ["warn", `Ready, ${count(shortages.length, "shortage")}`] : ["good", "Ready"];
+}
+
 function foot() {
-  const [tone, health] = live.error ? ["bad", "No answer"] : live.status.ready ? ["good", "Ready"] : ["bad", "Not ready"];
+  const [tone, health] = condition();
   return [
     h("p.health", {}, h(`span.dot.${tone}`), health),
     h("button", { type: "button", onclick: switchTheme }, icon("theme"), isDark() ? "Light theme" : "Dark theme"),
@@ -44,9 +52,10 @@ function foot() {
 
 function alerts() {
   if (live.error) return notice("bad", sentence(live.error.message), live.status && "What is shown may be out of date.");
-  const { ready, error, config } = live.status;
+  const { ready, error, config, shortages } = live.status;
   return [
     !ready && notice("bad", "The gateway is not accepting messages", error),
+    shortages.map(shortageNotice),
     config.error && notice("warn", "A newer configuration was refused, and the old one is in force", config.error),
     config.needs_restart && notice("warn", "Some changes take effect only after a restart", config.needs_restart.join(", ")),
   ];

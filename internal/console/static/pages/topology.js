@@ -5,6 +5,7 @@ import { number } from "../format.js";
 import { depthOf, exceptionQueues, isException, live, watch } from "../live.js";
 import { card, code, empty, heading } from "../parts/basics.js";
 import { linkCard, queueNode } from "../parts/link.js";
+import { sharesCard } from "../parts/shares.js";
 
 export function draw(_, signal) {
   const view = h("div.stack");
@@ -24,6 +25,7 @@ function overview() {
       tile("Failed", number(failed), failed > 0 && "bad", "failed")),
     links.length ? links.map(linkCard) : card(undefined, empty("No links", "Add a bus under ", code("foreign_buses"), " in the configuration file.")),
     card("Local queues", h("div.nodes", {}, queues.filter((q) => q.kind === "local").map(queueNode), localAliases())),
+    sharesCard(),
   ];
 }
 
