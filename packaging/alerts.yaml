@@ -53,6 +53,28 @@ groups:
         labels: {severity: warning}
         annotations: {summary: "{{ $labels.queue }} is near its max_depth"}
 
+      # A shortage that refusals show lasts until ten seconds after the last of them.
+      - alert: GatewayShortage
+        expr: max without (instance) (mqgateway_shortage_age_seconds{engine!=""}) > 60
+        labels: {severity: critical}
+        annotations: {summary: "Something on engine {{ $labels.engine }} cannot go on; gateway status says what"}
+
+      # Open transactions, and the bodies being read, are each node's own.
+      - alert: GatewayClientsHoldMemory
+        expr: mqgateway_shortage_age_seconds{engine=""} > 60
+        labels: {severity: warning}
+        annotations: {summary: "Open transactions or unfinished sends hold the memory of {{ $labels.instance }}"}
+
+      # A link stops bringing messages to one queue at about two thirds.
+      - alert: GatewayRoomRunningOut
+        expr: >-
+          max without (instance) (sum without (share) (
+            mqgateway_share_bytes{share=~"messages|routes|dedupe-ids"} / mqgateway_share_limit_bytes
+          )) > 0.6
+        for: 5m
+        labels: {severity: warning}
+        annotations: {summary: "Engine {{ $labels.engine }} has used most of its {{ $labels.resource }}; gateway status --shares says on what"}
+
       - alert: GatewaySlowSync
         expr: histogram_quantile(0.99, max without (instance) (rate(mqgateway_sync_duration_seconds_bucket[5m]))) > 0.1
         for: 10m
