@@ -164,3 +164,17 @@ func TestAMessageLargerThanItsQueueInvitesNoRetry(t *testing.T) {
 		}
 	}
 }
+
+func TestStatusListsSharesOnlyWhenAsked(t *testing.T) {
+	t.Parallel()
+	g := Start(t, WriteConfig(t, "engines: 2\nqueues: {q: {}}\nlimits: {memory: 8MiB}"))
+	usual, err := g.Command("status")
+	check(t, err)
+	contains(t, usual, "Ready. ", "In use, on the fullest engine: 0% of memory")
+	if strings.Contains(usual, "SHARE") {
+		t.Errorf("nothing is short, and it prints:\n%s", usual)
+	}
+	all, err := g.Command("status", "--shares")
+	check(t, err)
+	contains(t, strings.Join(strings.Fields(all), " "), "routes 1 0 B of 4.0 MiB", "routes 2 0 B of 4.0 MiB", "bodies - 0 B of 8.0 MiB - 0")
+}
