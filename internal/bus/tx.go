@@ -90,6 +90,12 @@ func (tx *Tx) Submit(ctx context.Context) (Commit, []mqmd.ID, error) {
 	if tx.origin == nil && len(tx.work.Sends) == 0 {
 		return engine.Commit{}, nil, nil
 	}
+	if len(tx.work.Sends) == 1 {
+		// A single send of any size is let in, and may now wait long for the disk. It must not keep out
+		// the transactions of others meanwhile.
+		tx.bus.transactions.used.Add(-tx.staged)
+		tx.staged = 0
+	}
 	for {
 		s, err := tx.store(ctx)
 		if err != nil {
