@@ -18,7 +18,7 @@ const (
 	// answeredLife is how long a route serves further answers once all that it awaited has come.
 	// Keeping each for the whole retention would fill the memory of a busy gateway.
 	answeredLife = time.Minute
-	// crowdedLife takes its place while the routes of a destination use more than half of what they may.
+	// crowdedLife takes its place while the routes of a destination use more than a quarter of what they may.
 	crowdedLife = time.Second
 )
 

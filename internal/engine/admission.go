@@ -114,10 +114,11 @@ func (tx *Tx) Admit(o Owner, values, size int, durability Durability) error {
 	return nil
 }
 
-// Crowded reports whether an owner holds more than half of what it may.
+// Crowded reports whether an owner holds more than a quarter of what it may. One that holds half
+// has no room left once a queue has a backlog.
 func (tx *Tx) Crowded(o Owner) bool {
 	d := tx.demandOf(o, Use{})
-	d.Use = d.party
+	d.Use = Use{3 * d.party.Memory, 3 * d.party.Disk}
 	_, short := tx.shortOf(d)
 	return short
 }
