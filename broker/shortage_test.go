@@ -44,6 +44,50 @@ func TestOneQueuesDedupeIDsStopNoOtherSend(t *testing.T) {
 	}
 }
 
+// Each way lets a queue grow without a send to it, while orders is emptied and filled again.
+func TestABacklogThatGrowsByOtherWaysLeavesRoomToo(t *testing.T) {
+	body := make([]byte, 4000)
+	ack := func(tx *broker.Tx, d *broker.Delivery) error { tx.Ack(d); return nil }
+	reportTo := func(a jms.Address) jms.Message {
+		return jms.Message{ReportTo: a, Reports: jms.Reports{mqmd.COD: jms.Some(mqmd.WithFullData)}}
+	}
+	for name, way := range map[string]struct {
+		message jms.Message
+		settle  func(*broker.Tx, *broker.Delivery) error
+	}{
+		"reports":                   {reportTo(replies), ack},
+		"reports that are too many": {reportTo(jms.Address{Name: "short"}), ack},
+		"setting aside":             {settle: func(tx *broker.Tx, d *broker.Delivery) error { tx.SetAside(d); return nil }},
+		"replies": {settle: func(tx *broker.Tx, d *broker.Delivery) error {
+			tx.Ack(d)
+			return tx.Send(replies, &jms.Message{Body: body[:3900], Reliability: jms.ExpressNonpersistent})
+		}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			b := newBus(t, transportmap.Queue{}, func(s *transportmap.Settings) {
+				s.Queues["short"] = options(transportmap.Options{MaxDepth: jms.Some(1)})
+			})
+			m, c := way.message, b.consume(orders)
+			m.Body, m.Reliability = body, jms.ExpressNonpersistent
+			for {
+				_, err := b.Send(t.Context(), orders, &m)
+				if err == nil {
+					tx := b.Begin()
+					b.check(way.settle(tx, b.receive(c)))
+					err = tx.Commit(t.Context())
+				}
+				if errors.Is(err, broker.ErrFull) || b.status(orders).Depth > 0 {
+					break
+				}
+				b.check(err)
+			}
+			for range 10 {
+				b.send(admin, jms.Message{Body: body, Reliability: jms.ExpressNonpersistent})
+			}
+		})
+	}
+}
+
 func TestARefusedTransactionCountsNoFailedDelivery(t *testing.T) {
 	b := newBus(t, failsOnce, func(s *transportmap.Settings) {
 		s.Queues["replies"] = options(transportmap.Options{MaxDepth: jms.Some(1)})

@@ -70,18 +70,20 @@ func durability(r jms.Reliability, queue jms.Address) engine.Durability {
 
 // room says which limits a put must keep to.
 type room struct {
-	class       engine.Class
-	queueLimits bool
+	class      engine.Class
+	source     engine.QueueID
+	anyBacklog bool // max_depth and max_bytes do not hold
 }
 
 var (
-	fromSender = room{engine.FromSender, true}
-	fromLink   = room{engine.FromLink, true}
-	answering  = room{engine.Freeing, true} // it ends a route
-	replacing  = room{engine.Replacing, true}
-	reporting  = room{engine.Forced, true}  // a report never fails what it reports
-	regardless = room{engine.Forced, false} // there is nowhere else, and nobody to refuse
+	fromSender = room{class: engine.FromSender}
+	fromLink   = room{class: engine.FromLink}
+	answering  = room{class: engine.Freeing}                  // it ends a route
+	reporting  = room{class: engine.Forced}                   // a report never fails what it reports
+	regardless = room{class: engine.Forced, anyBacklog: true} // there is nowhere else, and nobody to refuse
 )
+
+func replacing(h *Held) room { return room{class: engine.Replacing, source: h.queue} }
 
 func (d *Dispatcher) put(tx *engine.Tx, pc *parcel, r room) error {
 	queue, m := pc.queue, pc.message
@@ -94,8 +96,8 @@ func (d *Dispatcher) put(tx *engine.Tx, pc *parcel, r room) error {
 			return err
 		}
 	}
-	limits := engine.Limits{Class: r.class}
-	if r.queueLimits {
+	limits := engine.Limits{Class: r.class, Source: r.source}
+	if !r.anyBacklog {
 		limits.Depth, limits.Bytes = pc.plan.MaxDepth, pc.plan.MaxBytes
 	}
 	if err := tx.Put(queue, m, limits); errors.Is(err, engine.ErrTooLarge) && pc.event != history.SetAside && pc.event != history.Journalled {

@@ -2,6 +2,7 @@ package dispatch
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/mqgateway/mqgateway/internal/engine"
 	"github.com/mqgateway/mqgateway/internal/history"
@@ -29,12 +30,19 @@ func (o Outstanding) event(kind history.Kind) history.Event {
 	return e
 }
 
+// mostRecalled bounds the bodies that one transaction copies from outstanding messages, beyond the first.
+const mostRecalled = 256 << 20
+
 // recall reads an outstanding message again. If it cannot, it returns nil and has failed tx, unless the
 // message is damaged on disk: its consumer must be able to settle it all the same.
 func (tx *Tx) recall(o Outstanding) *Held {
+	if tx.recalled > mostRecalled {
+		tx.failWith(fmt.Errorf("%w: a transaction copies at most %d bytes of the messages that it settles", engine.ErrFull, mostRecalled))
+		return nil
+	}
 	s, err := tx.d.engine.Read(context.Background(), o.hold) // the log bounds its own reads
 	if err != nil {
-		tx.Do(func(*engine.Tx) error { return err })
+		tx.failWith(err)
 		return nil
 	}
 	m, readable := unpack(s)
@@ -45,3 +53,5 @@ func (tx *Tx) recall(o Outstanding) *Held {
 	}
 	return &Held{Message: m, Outstanding: o}
 }
+
+func (tx *Tx) failWith(err error) { tx.Do(func(*engine.Tx) error { return err }) }

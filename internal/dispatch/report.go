@@ -2,6 +2,7 @@ package dispatch
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/mqgateway/mqgateway/internal/engine"
@@ -44,6 +45,31 @@ func packReport(t *transportmap.Table, r *jms.Message, to jms.Address, now time.
 	return pc, func(why error) *parcel {
 		return keep(t, unsettled(o), exceptionDestination(t, to), to, "undeliverable report: "+cmp.Or(refusal, why).Error())
 	}
+}
+
+// reportQueues returns the queues on this engine that a message's reports may come to. No report is refused,
+// so it is their messages that are, while one of those queues holds all that it may.
+func (d *Dispatcher) reportQueues(r *transportmap.Returns) (queues []engine.QueueID) {
+	add := func(a jms.Address) (transportmap.Destination, bool) {
+		dest, err := d.Table().Lookup(a)
+		id := QueueOf(dest.Address)
+		if to := d.place(Home(dest)); to != d.id {
+			id = outbox(to, dest.Address)
+		}
+		if err == nil && !slices.Contains(queues, id) {
+			queues = append(queues, id)
+		}
+		return dest, err == nil
+	}
+	for _, to := range r.Reports {
+		if to.IsZero() {
+			continue
+		}
+		if dest, known := add(to); known && (dest.MaxDepth > 0 || dest.MaxBytes > 0) {
+			add(dest.ExceptionDestination) // which takes what does not fit
+		}
+	}
+	return queues
 }
 
 // exceptionReportTo returns where a message that was never settled here wants its exception report.

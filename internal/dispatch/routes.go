@@ -94,6 +94,15 @@ func (d *Dispatcher) Route(bus string, id mqmd.ID) (*Route, error) {
 	return decodeRoute(data), err
 }
 
+// HasRoutes reports whether any request to a bus is remembered. It looks at every stored value, so it
+// is not for each message.
+func (d *Dispatcher) HasRoutes(bus string) (bool, error) {
+	var id mqmd.ID
+	key := routeKey(bus, id)
+	routes, err := d.engine.Values(key[:len(key)-len(id)])
+	return len(routes) > 0, err
+}
+
 // Answered notes that an answer has been delivered.
 func (tx *Tx) Answered(bus string, a Answer) {
 	tx.Do(func(etx *engine.Tx) error {

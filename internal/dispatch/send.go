@@ -82,15 +82,16 @@ func (d *Dispatcher) stamped(m *jms.Message) *jms.Message {
 
 // An arrival is a message on its way to its queue, with all that its arrival causes.
 type arrival struct {
-	tx      *Tx
-	id      mqmd.ID
-	parcel  *parcel
-	room    room
-	journal *parcel // nil unless asked for
-	coa     step    // nil unless it is ours to make
-	claim   *claim  // nil unless its answers come back over a link
-	passing bool    // it is bound for another engine, where all that happens
-	moved   bool    // it has a queue to stay on, so it is never shed
+	tx           *Tx
+	id           mqmd.ID
+	parcel       *parcel
+	room         room
+	journal      *parcel // nil unless asked for
+	coa          step    // nil unless it is ours to make
+	claim        *claim  // nil unless its answers come back over a link
+	reportQueues []engine.QueueID
+	passing      bool // it is bound for another engine, where all that happens
+	moved        bool // it has a queue to stay on, so it is never shed
 }
 
 func (tx *Tx) arrival(pc *parcel) *arrival {
@@ -100,7 +101,7 @@ func (tx *Tx) arrival(pc *parcel) *arrival {
 		a.parcel, a.passing = pc.passingTo(to), true
 		return a
 	}
-	a.claim = newClaim(pc.stored(), p.Destination)
+	a.claim, a.reportQueues = newClaim(pc.stored(), p.Destination), tx.d.reportQueues(&p.Returns)
 	if p.Message.Journal.Or(false) && p.Address != systemJournal {
 		a.journal = keep(tx.d.Table(), pc.stored(), systemJournal, p.Address, "")
 	}
@@ -131,7 +132,7 @@ func (a *arrival) accept(etx *engine.Tx) error {
 	if err := a.claim.check(d, etx); err != nil {
 		return err
 	}
-	err := a.admitValues(etx)
+	err := a.admit(etx)
 	if err == nil {
 		err = d.put(etx, a.parcel, a.room)
 	}
@@ -161,9 +162,14 @@ func (a *arrival) accept(etx *engine.Tx) error {
 	return a.coa.run(etx)
 }
 
-// admitValues refuses a message whose dedupe id or routes would take their owners past their shares.
-func (a *arrival) admitValues(etx *engine.Tx) error {
+// admit refuses a message whose reports, dedupe id or routes would take their owners past their shares.
+func (a *arrival) admit(etx *engine.Tx) error {
 	p := &a.parcel.plan
+	for _, id := range a.reportQueues {
+		if err := etx.CheckBacklog(id); err != nil {
+			return fmt.Errorf("%w; the message's reports would go there", err)
+		}
+	}
 	if p.Message.DedupeID != "" {
 		key := dedupeKey(p)
 		if err := etx.Admit(ownerOf(key, nil), 1, len(key)+len(a.id), a.parcel.message.Durability); err != nil {

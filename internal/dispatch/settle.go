@@ -24,6 +24,9 @@ func (tx *Tx) Ack(o Outstanding) {
 	}
 	if h := tx.recall(o); h != nil {
 		tx.Do(tx.d.report(&h.Message, mqmd.COD, mqmd.FeedbackCOD))
+		if h.Reports[mqmd.COD].Or(mqmd.NoReport) == mqmd.WithFullData {
+			tx.recalled += len(h.Body)
+		}
 	}
 }
 
@@ -88,6 +91,7 @@ func (tx *Tx) fail(o Outstanding, delayed bool) {
 func (tx *Tx) recallAndSetAside(o Outstanding, c Cause) {
 	if h := tx.recall(o); h != nil {
 		tx.SetAside(h, c)
+		tx.recalled += len(h.Body)
 	} else {
 		tx.Release(o)
 	}
@@ -95,14 +99,14 @@ func (tx *Tx) recallAndSetAside(o Outstanding, c Cause) {
 
 // SetAside moves a message to its queue's exception destination, and reports that.
 func (tx *Tx) SetAside(h *Held, c Cause) {
-	tx.replace(h, tx.undeliverable(&h.Message, AddressOf(h.queue), c, replacing))
+	tx.replace(h, tx.undeliverable(&h.Message, AddressOf(h.queue), c, replacing(h)))
 }
 
 // Expire removes a message whose time has passed, and reports that.
 func (tx *Tx) Expire(h *Held) {
 	report := tx.d.report(&h.Message, mqmd.Expiration, mqmd.FeedbackExpiration)
 	if h.DeadLetter.Or(false) {
-		report = tx.retire(&h.Message, AddressOf(h.queue), "expired", true, replacing, report)
+		report = tx.retire(&h.Message, AddressOf(h.queue), "expired", true, replacing(h), report)
 	}
 	tx.replace(h, func(etx *engine.Tx) error {
 		tx.d.history.Stage(h.event(history.Expired))

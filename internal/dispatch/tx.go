@@ -13,9 +13,10 @@ type step func(*engine.Tx) error
 // A Tx gathers sends and settlements that take effect together or not at all. It has one owner,
 // who must end it with Submit, Prepare or Rollback, and can then use it again.
 type Tx struct {
-	d     *Dispatcher
-	steps []step
-	after []func() // run once the steps have been committed
+	d        *Dispatcher
+	steps    []step
+	after    []func() // run once the steps have been committed
+	recalled int      // bytes of bodies that the steps hold: see [Tx.recall]
 }
 
 // Begin starts a transaction.

@@ -14,8 +14,8 @@ const (
 	// Freeing is for a put without which something else cannot leave, such as the answer that ends a
 	// route. Any put that follows a removal in its transaction is one.
 	Freeing
-	// Replacing is for a copy of a message that the transaction goes on to remove. It needs no memory of
-	// its own, and may use the disk's reserve.
+	// Replacing is for a copy of a message that the transaction goes on to remove from [Limits.Source].
+	// It needs no room of its own, even if it is a little larger.
 	Replacing
 	// Forced is for what there is nobody to refuse.
 	Forced
@@ -35,15 +35,16 @@ func FairRoom(held, free int64) int64 { return free - (held+free)/senderLeaves }
 
 // A demand is a party's wish for more. Its group is the bus that a queue waits for, or the share of an owner.
 type demand struct {
-	Use
+	growth       Use // by the whole transaction
 	class        Class
-	party, group Use  // what they held before the transaction
+	party, group Use  // what they held before it
 	alone        bool // it is for the only message of its queue, which may have all that is free
+	asIfFree     Use
 }
 
-// shortOf returns the resource that has no room for d, beside what the transaction has taken already.
-func (tx *Tx) shortOf(d demand) (r resource, short bool) {
-	used, growth := tx.e.state.accounts.total(), tx.taken.plus(d.Use).minus(tx.freed)
+// shortOf returns the resource that has no room for d.
+func (e *Engine) shortOf(d demand) (r resource, short bool) {
+	used := e.state.accounts.total().minus(d.asIfFree)
 	fits := func(growth, party, group, used, free int64) bool {
 		if d.class == FromLink {
 			free -= (used + free) / linksLeave
@@ -55,42 +56,83 @@ func (tx *Tx) shortOf(d demand) (r resource, short bool) {
 		default:
 			free = FairRoom(party, room)
 		}
-		return growth <= max(0, free)
+		return growth <= free
 	}
-	if !fits(growth.Memory, d.party.Memory, d.group.Memory, used.Memory, tx.e.config.Memory-used.Memory) {
+	if d.growth.Memory > 0 && !fits(d.growth.Memory, d.party.Memory, d.group.Memory, used.Memory, e.config.Memory-used.Memory) {
 		return memory, true
 	}
-	if d.Disk > 0 && !fits(growth.Disk, d.party.Disk, d.group.Disk, used.Disk, tx.e.diskFree()) {
+	if d.growth.Disk > 0 && !fits(d.growth.Disk, d.party.Disk, d.group.Disk, used.Disk, e.diskFree()+d.asIfFree.Disk) {
 		return disk, true
 	}
 	return 0, false
 }
 
 // admitPut refuses a message for which its queue, q if that holds any, may not have the room.
-func (tx *Tx) admitPut(id QueueID, q *queue, u Use, class Class) error {
-	s := tx.e.state
-	if class == Forced {
-		return nil
-	}
-	if class < Freeing && tx.freed != (Use{}) {
-		class = Freeing
-	}
-	if most := tx.e.config.Memory - tx.e.config.Memory/senderLeaves; u.Memory > most && class != Replacing {
-		return fmt.Errorf("%w: a nonpersistent message is kept in memory, and the memory limit allows one of %d bytes", ErrTooLarge, most-entryCost)
-	}
-	d := demand{Use: u, class: class, group: s.accounts.groups[id.Group].held(), alone: q == nil && len(tx.puts) == 0}
+func (tx *Tx) admitPut(id QueueID, q *queue, u Use, l Limits) error {
+	e, s := tx.e, tx.e.state
+	d := demand{growth: tx.taken.plus(u), class: l.Class, group: s.accounts.groups[id.Group].held(), alone: q == nil && len(tx.puts) == 0}
 	if q != nil {
 		d.party = q.account.Use
 	}
-	if r, short := tx.shortOf(d); short && class != Replacing {
-		// An answer may be larger than its request. One at a time may overdraw, or none might ever go.
-		if _, overdrawn := s.entries.lookup(s.overdraft); class != Freeing || q != nil || overdrawn {
-			return tx.refuse(Messages, r, u, "queue "+id.String(), d.party)
-		}
-		tx.overdraws = true
+	source := tx.source
+	switch most := e.config.Memory - e.config.Memory/senderLeaves; {
+	case l.Class == Forced:
+		return nil
+	case l.Class == Replacing:
+		source = s.queues[l.Source]
+	case u.Memory > most:
+		return fmt.Errorf("%w: a nonpersistent message is kept in memory, and the memory limit allows one of %d bytes", ErrTooLarge, most-entryCost)
+	case source != nil:
+		d.class = Freeing
 	}
-	if u.Disk > 0 && !tx.fitsLog(u.Disk, class >= Freeing) {
-		return tx.refuse(Messages, disk, u, "queue "+id.String(), d.party)
+	r, short := tx.shortAfterCredit(d, q)
+	if !short && q != nil && source != nil && source != q {
+		r, short = e.shortOf(d.inPlaceOf(source, q))
+	}
+	if !short && u.Disk > 0 && !tx.fitsLog(u.Disk, d.class >= Freeing) {
+		r, short = disk, true
+	}
+	if short {
+		return tx.refuse(Messages, r, u, "queue "+id.String(), d.party)
+	}
+	return nil
+}
+
+// shortAfterCredit judges a put by what its transaction adds beyond what it removes.
+func (tx *Tx) shortAfterCredit(d demand, q *queue) (r resource, short bool) {
+	if d.class == Replacing {
+		return 0, false
+	}
+	d.growth = d.growth.minus(tx.freed)
+	r, short = tx.e.shortOf(d)
+	// An answer may be larger than its request. One at a time may overdraw, or none might ever go.
+	if short && d.class == Freeing && q == nil {
+		_, short = tx.e.state.entries.lookup(tx.e.state.overdraft)
+		tx.overdraws = tx.overdraws || !short
+	}
+	return r, short
+}
+
+// inPlaceOf returns d as if source were empty. Credit lets a backlog pass from one queue to another, but
+// not grow there without end while its source fills again.
+func (d demand) inPlaceOf(source, q *queue) demand {
+	d.asIfFree = source.account.Use
+	if source.id.Group == q.id.Group {
+		d.group = d.group.minus(d.asIfFree)
+	}
+	return d
+}
+
+// CheckBacklog refuses with [ErrFull] if a queue holds all that it may. It is for a message that will later
+// cause a [Forced] put there.
+func (tx *Tx) CheckBacklog(id QueueID) error {
+	q := tx.e.state.queues[id]
+	if q == nil {
+		return nil
+	}
+	least := Use{Memory: 1, Disk: min(q.account.Disk, 1)}
+	if r, short := tx.e.shortOf(demand{growth: least, party: q.account.Use, group: q.account.parent.Use}); short {
+		return tx.refuse(Messages, r, least, "queue "+id.String(), q.account.Use)
 	}
 	return nil
 }
@@ -102,9 +144,10 @@ func (tx *Tx) Admit(o Owner, values, size int, durability Durability) error {
 	if durability != Volatile {
 		u.Disk = u.Memory
 	}
-	d := tx.demandOf(o, u)
-	r, short := tx.shortOf(d)
-	if !short && u.Disk > 0 && !tx.fitsLog(u.Disk, tx.freed != Use{}) {
+	d := tx.demandOf(o)
+	d.growth = tx.taken.plus(u).minus(tx.freed)
+	r, short := tx.e.shortOf(d)
+	if !short && u.Disk > 0 && !tx.fitsLog(u.Disk, tx.source != nil) {
 		r, short = disk, true
 	}
 	if short {
@@ -117,15 +160,15 @@ func (tx *Tx) Admit(o Owner, values, size int, durability Durability) error {
 // Crowded reports whether an owner holds more than a quarter of what it may. One that holds half
 // has no room left once a queue has a backlog.
 func (tx *Tx) Crowded(o Owner) bool {
-	d := tx.demandOf(o, Use{})
-	d.Use = Use{3 * d.party.Memory, 3 * d.party.Disk}
-	_, short := tx.shortOf(d)
+	d := tx.demandOf(o)
+	d.growth = Use{3 * d.party.Memory, 3 * d.party.Disk}
+	_, short := tx.e.shortOf(d)
 	return short
 }
 
-func (tx *Tx) demandOf(o Owner, u Use) demand {
+func (tx *Tx) demandOf(o Owner) demand {
 	as := &tx.e.state.accounts
-	d := demand{Use: u, group: as.shares[o.Share].Use}
+	d := demand{group: as.shares[o.Share].Use}
 	if a := as.owners[o]; a != nil {
 		d.party = a.Use
 	}

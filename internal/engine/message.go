@@ -43,9 +43,10 @@ type Message struct {
 
 // Limits bounds the queue that a message is put on. Zero is no limit.
 type Limits struct {
-	Depth int
-	Bytes int64
-	Class Class
+	Depth  int
+	Bytes  int64
+	Class  Class
+	Source QueueID // for [Replacing]
 }
 
 // Stored is a message as it is read back.

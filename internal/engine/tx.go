@@ -26,6 +26,7 @@ type Tx struct {
 	dropped   []QueueID
 
 	taken, freed Use
+	source       *queue // of the last removal
 	overdraws    bool
 	lacks        int64   // bytes of log, for a put that was refused
 	refusal      refusal // the last
@@ -153,7 +154,7 @@ func (tx *Tx) Put(id QueueID, m Message, l Limits) error {
 	case tx.taken.Disk+u.Disk > txLimit:
 		return fmt.Errorf("%w: a transaction holds at most %d bytes", ErrFull, txLimit)
 	}
-	if err := tx.admitPut(id, q, u, l.Class); err != nil {
+	if err := tx.admitPut(id, q, u, l); err != nil {
 		return err
 	}
 	m.Priority = min(m.Priority, priorities-1)
@@ -184,8 +185,8 @@ func (tx *Tx) end(s settlement, en entry) {
 	tx.settled = append(tx.settled, s)
 	assign(&tx.holds, s.number, true)
 	if s.remove {
-		id, size := tx.e.state.byIndex[en.queue].id, int64(en.size)
-		tx.freed = tx.freed.plus(messageUse(id, en.durability, size))
+		q, size := tx.e.state.byIndex[en.queue], int64(en.size)
+		tx.source, tx.freed = q, tx.freed.plus(messageUse(q.id, en.durability, size))
 		left := tx.shrinkage[en.queue]
 		assign(&tx.shrinkage, en.queue, growth{left.depth + 1, left.bytes + size})
 	}
