@@ -13,7 +13,7 @@ type expr struct {
 	offset int  // where it starts in the text
 
 	name     string // if it is an identifier
-	header   bool   // it is a header, whose text may be read as another kind
+	header   string // if it is a header, whose text may be read as another kind
 	constant string // if it is a string literal
 	requires string // the correlation id without which it cannot be true
 }

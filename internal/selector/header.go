@@ -7,37 +7,52 @@ import (
 	"github.com/mqgateway/mqgateway/jms"
 )
 
-// quotedName is a name in double quotes: a header as consumers are shown it, or else an identifier.
-// Without quotes, names such as type and priority stay properties, as JMS has them.
+// senderHeader is the gateway's word on who sent a message, which no sender may outvote.
+const senderHeader = "authenticated-sender"
+
+// quotedName is a name in double quotes: the property of exactly that name if the message has one,
+// or else the header as consumers are shown it. Without quotes, no name is a header but JMS's own.
 func quotedName(name string) expr {
-	if name == "correlation-id" {
-		e := identifier(correlationID) // which has an index
-		e.header = true
-		return e
-	}
-	get, ok := headers.Lookup(name)
-	if ok {
-		return expr{kind: kindString, header: true, eval: func(m *jms.Message) value {
+	var e expr
+	switch get, ok := headers.Lookup(name); {
+	case ok:
+		e = expr{kind: kindString, header: name, eval: func(m *jms.Message) value {
 			if s, shown := get(m); shown {
 				return text(s)
 			}
 			return unknown
 		}}
+	case headers.PropertyName(name) != name:
+		e.eval = func(m *jms.Message) value { return property(m, headers.PropertyName(name)) }
+	default:
+		return identifier(name)
 	}
-	if bare := headers.PropertyName(name); bare != name {
-		return expr{eval: func(m *jms.Message) value { return property(m, bare) }}
-	}
-	return identifier(name)
+	return e.unlessProperty(name)
 }
 
-// readAs makes a header, which is text, the number or condition that its place calls for. It is
-// unknown where the text is not one. Any other expression stays as it is.
-func (e expr) readAs(want kind) expr {
-	if !e.header || want != kindNumber && want != kindBool {
+// unlessProperty returns e, which gives way to a property of that name.
+func (e expr) unlessProperty(name string) expr {
+	if name == senderHeader {
 		return e
 	}
 	eval := e.eval
-	return expr{kind: want, offset: e.offset, eval: func(m *jms.Message) value {
+	e.eval = func(m *jms.Message) value {
+		if _, ok := m.Properties.Get(name); ok {
+			return property(m, name)
+		}
+		return eval(m)
+	}
+	return e
+}
+
+// readAs makes a header, which is text, the number or condition that its place calls for. It is
+// unknown where the text is not one. A property, and any other expression, stays as it is.
+func (e expr) readAs(want kind) expr {
+	if e.header == "" || want != kindNumber && want != kindBool {
+		return e
+	}
+	eval := e.eval
+	converted := expr{kind: want, offset: e.offset, eval: func(m *jms.Message) value {
 		switch s := eval(m).text; {
 		case want == kindNumber:
 			if n, err := strconv.ParseInt(s, 10, 64); err == nil {
@@ -48,4 +63,5 @@ func (e expr) readAs(want kind) expr {
 		}
 		return unknown
 	}}
+	return converted.unlessProperty(e.header)
 }

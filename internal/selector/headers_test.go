@@ -23,7 +23,7 @@ func deadLetter(t *testing.T) *jms.Message {
 	}
 	m.Destination, m.OriginalDestination, m.ExceptionReason = jms.Address{Name: "dead"}, jms.Address{Name: "PAY", Bus: "hq"}, "queue full"
 	m.DeliveryCount, m.Source, m.Sender, m.Type, m.CorrelationID, m.Feedback = 2, "Q", "ann", "order", "c1", mqmd.FeedbackCOA
-	m.Properties.Set("type", rfh2.Int32(4))
+	m.Properties.Set("ack", rfh2.Int32(4))
 	return m
 }
 
@@ -51,7 +51,7 @@ func TestHeaderIsReadAsItsPlaceAsks(t *testing.T) {
 		`"priority" > 5`, `"delivery-count" + 1 = 3`, `"expires" = JMSExpiration`, `"mq-backout-count" BETWEEN 1 AND 3`,
 		`"mq-ccsid" = 500`, `"redelivered" AND "persistent" = TRUE`, `'7' = "priority"`, `"priority" IN ('7')`, `"expires" LIKE '2%'`,
 		`"mq-put-date" = '20260102'`, `20260102 = "mq-put-date"`, `"exception-reason" LIKE '%full'`, `"mq-expiry" IS NULL`,
-		`type = 4 AND "prop-type" = 4 AND "type" = 'order'`, `source IS NULL`, `"JMSDestination" = 'dead'`,
+		`ack = 4 AND "prop-ack" = 4 AND "type" = 'order' AND type IS NULL`, `source IS NULL`, `"JMSDestination" = 'dead'`,
 	} {
 		if !parse(t, text).Matches(m) {
 			t.Errorf("%s does not match", text)
@@ -61,11 +61,5 @@ func TestHeaderIsReadAsItsPlaceAsks(t *testing.T) {
 		if parse(t, text).Matches(m) || parse(t, "NOT "+text).Matches(m) {
 			t.Errorf("%s is not unknown", text)
 		}
-	}
-}
-
-func TestCorrelationHeaderIsIndexed(t *testing.T) {
-	if id, _ := parse(t, `"correlation-id" = 'c1'`).CorrelationID(); id != "c1" {
-		t.Errorf("got %q", id)
 	}
 }

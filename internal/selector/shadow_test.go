@@ -1,0 +1,36 @@
+package selector_test
+
+import (
+	"testing"
+
+	"github.com/mqgateway/mqgateway/rfh2"
+)
+
+func TestQuotedNameIsThePropertyWhereThereIsOne(t *testing.T) {
+	m := deadLetter(t)
+	for name, v := range map[string]rfh2.Value{
+		"type": rfh2.String("x"), "priority": rfh2.Int32(2), "ttl": rfh2.String("9"), "correlation-id": rfh2.String("own"),
+		"redelivered": rfh2.Bool(false), "source": rfh2.Null(), "prop-a": rfh2.String("1"), "a": rfh2.String("2"),
+	} {
+		m.Properties.Set(name, v)
+	}
+	for _, text := range []string{
+		`"type" = 'x' AND "prop-type" = 'x'`, `"priority" < 5`, `"priority" * 2 = 4`, `NOT "redelivered"`, `"source" IS NULL`, `"prop-a" = '1'`,
+		`NOT ("ttl" = 9)`, `NOT ("priority" = '2')`, `"correlation-id" = 'own'`, `JMSType = 'order' AND JMSPriority = 7`,
+	} {
+		if !parse(t, text).Matches(m) {
+			t.Errorf("%s does not match", text)
+		}
+	}
+	if id, indexed := parse(t, `"correlation-id" = 'own'`).CorrelationID(); indexed {
+		t.Errorf("the index of %q would miss the property", id)
+	}
+}
+
+func TestNoPropertyPassesForTheAuthenticatedSender(t *testing.T) {
+	m := deadLetter(t)
+	m.Properties.Set("authenticated-sender", rfh2.String("bob"))
+	if !parse(t, `"authenticated-sender" = 'ann' AND "prop-authenticated-sender" = 'bob'`).Matches(m) {
+		t.Error("the sender's own property is taken for the header")
+	}
+}
