@@ -57,39 +57,47 @@ func FromJMS(name string) (header string, ok bool) {
 	return a.header, ok
 }
 
-func (o Options) alias(name string) (alias, bool) {
-	a, ok := jmsAliases[name]
-	if !ok && o.BrokerAliases {
-		a, ok = brokerAliases[name]
+// alias reports whether h is an alias. Nothing reserves a broker's name, so with a value that its
+// header cannot have, such as a card's expiration of 12/27, it is the application's own.
+func (o Options) alias(h Header) (alias, bool) {
+	if a, ok := brokerAliases[h.Name]; ok && o.BrokerAliases {
+		_, err := o.normalize(Header{a.header, h.Value})
+		return a, err == nil
 	}
+	a, ok := jmsAliases[h.Name]
 	return a, ok
 }
 
 func (o Options) isAlias(h Header) bool {
-	_, ok := o.alias(h.Name)
+	_, ok := o.alias(h)
 	return ok
 }
 
-// resolveAliases returns hs with each alias replaced by its header. It does not change hs.
-func (o Options) resolveAliases(hs []Header) ([]Header, error) {
+// resolveAliases returns hs with each alias replaced by its header. One that types declares to be
+// a property stays. It does not change hs.
+func (o Options) resolveAliases(hs []Header, types jms.Types) ([]Header, error) {
 	if !slices.ContainsFunc(hs, o.isAlias) {
 		return hs, nil
 	}
-	resolved := slices.DeleteFunc(slices.Clone(hs), o.isAlias)
+	var kept, resolved []Header
 	seen := map[string]bool{}
 	for _, h := range hs {
-		a, ok := o.alias(h.Name)
-		if !ok || a.header == "" || seen[h.Name] {
+		if seen[h.Name] {
 			continue
 		}
 		seen[h.Name] = true
-		value, err := o.translate(a, h.Value, hs)
-		if err != nil {
-			return nil, fmt.Errorf("header %s: %w", h.Name, err)
+		switch a, ok := o.alias(h); {
+		case !ok, types[h.Name] != "" && index(hs, propertyPrefix+h.Name) < 0:
+			kept = append(kept, h)
+		case a.header != "":
+			value, err := o.translate(a, h.Value, hs)
+			if err != nil {
+				return nil, fmt.Errorf("header %s: %w", h.Name, err)
+			}
+			resolved = append(resolved, Header{a.header, value})
 		}
-		resolved = append(resolved, Header{a.header, value})
 	}
-	return resolved, nil
+	return append(kept, resolved...), nil
 }
 
 // translate returns the value of an alias in its header's terms. If hs has that header too, the two

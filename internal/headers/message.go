@@ -27,11 +27,11 @@ func Fill(m *jms.Message, hs []Header, o Options) error {
 	if len(hs) > jms.MaxProperties {
 		return fmt.Errorf("the message is %w of %d headers", mqmd.ErrLimit, jms.MaxProperties)
 	}
-	hs, err := o.resolveAliases(hs)
+	types, err := typesIn(hs, PropertyTypes)
 	if err != nil {
 		return err
 	}
-	types, err := typesIn(hs, PropertyTypes)
+	hs, err = o.resolveAliases(hs, types)
 	if err != nil {
 		return err
 	}
