@@ -148,13 +148,13 @@ func (c *compiler) assignments(at place, values Fields, keys []*key) []*assignme
 func (c *compiler) assign(at place, k *key, v Value) []*assignment {
 	a := assignment{place: at, parse: k.parse}
 	if v.Expr != "" {
-		a.formula = c.formula(at.path, v.Expr, k.results, func(r expression.Result) error { return k.parse(new(jms.Message), r.Text) })
+		a.formula = c.formula(at.path, v.Expr, k.results, func(r expression.Result) error { return k.parseConstant(new(jms.Message), r.Text) })
 		if a.formula == nil {
 			return nil
 		}
 	} else {
 		a.literal = new(jms.Message)
-		if err := k.parse(a.literal, v.Text); err != nil {
+		if err := k.parseConstant(a.literal, v.Text); err != nil {
 			c.fail(at.path, "%s: %v%s", k.name, err, suggest.Hint(v.Text, k.values))
 			return nil
 		}
@@ -170,6 +170,14 @@ func (c *compiler) assign(at place, k *key, v Value) []*assignment {
 	}
 	c.written = append(c.written, list...)
 	return list
+}
+
+// parseConstant reads a value that is known before any message, and refuses one that MQ would.
+func (k *key) parseConstant(m *jms.Message, text string) error {
+	if err := k.parse(m, text); err != nil {
+		return err
+	}
+	return checkFields(m)
 }
 
 func (c *compiler) properties(at place, values Fields) []*property {

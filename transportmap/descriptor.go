@@ -27,7 +27,12 @@ func (r *resolution) checkDescriptor() error {
 	if !r.site.bus.isMQ() {
 		return nil
 	}
-	m, mq := r.m, &r.m.MQ
+	return cmp.Or(checkFields(r.m), r.checkGroupSeq(), checkSegment(r.m))
+}
+
+// checkFields finds a value that MQ refuses whatever the rest of the message is.
+func checkFields(m *jms.Message) error {
+	mq := &m.MQ
 	if unknown := mq.Report.Or(0) & refusedReports; unknown != 0 {
 		return fmt.Errorf("MQ refuses the Report options %#x, which it does not know", uint32(unknown))
 	}
@@ -35,14 +40,12 @@ func (r *resolution) checkDescriptor() error {
 		return fmt.Errorf("MQ refuses the MsgFlags %#x, which it does not know", int32(unknown))
 	}
 	return cmp.Or(
-		r.checkGroupSeq(),
 		checkRange("MsgSeqNumber", mq.MsgSeqNumber.Or(1), 1, maxNumber),
 		checkRange("Offset", mq.Offset.Or(0), 0, maxNumber),
 		checkRange("MsgType", mq.MsgType.Or(mqmd.MsgTypeDatagram), 1, maxNumber),
 		checkRange("Feedback", m.Feedback, 0, maxNumber),
 		checkRange("Priority", mq.Priority.Or(0), mqmd.PriorityAsDefined, maxNumber),
 		checkRange("Persistence", mq.Persistence.Or(0), mqmd.NotPersistent, mqmd.PersistenceAsDefined),
-		checkSegment(m),
 	)
 }
 

@@ -84,7 +84,7 @@ func TestWhatMQWouldRefuseIsRefusedAtTheSend(t *testing.T) {
 			}
 		})
 	}
-	wantError(t, explain(compile(t, withMQMD("msg_seq_number={999999999 + 1}")), ""), ErrRefused, "MsgSeqNumber")
+	wantError(t, explain(compile(t, withMQMD("msg_seq_number={len(text) + 1000000000}")), ""), ErrRefused, "MsgSeqNumber")
 	wantError(t, explain(compile(t, withMaps(Map{Name: "m", Properties: fields("JMSXGroupSeq=1798197918")})), ""), ErrRefused, "JMSXGroupSeq")
 }
 
