@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/mqgateway/mqgateway/internal/driver"
+	"github.com/mqgateway/mqgateway/jms"
 	"github.com/mqgateway/mqgateway/transportmap"
 )
 
@@ -117,16 +118,29 @@ func (c checker) checkReportQueue(q transportmap.ReportQueue) Finding {
 	f := Finding{"reports to " + o.String(), SeverityOK, "the user has PUT and PASSID"}
 	err := c.tryOpen(o, driver.Output|driver.PassIdentity)
 	switch {
-	case err != nil && q.Asked:
+	case err != nil && slices.ContainsFunc(q.AskedFor, c.mayBeLocal):
 		return f.and(SeverityError, "MQ will dead-letter the reports that the settings ask for, which need PUT and PASSID there: "+err.Error())
 	case err != nil:
-		return f.and(SeverityWarning, "MQ will dead-letter any COA, COD or expiration report, which needs PUT and PASSID there: "+err.Error())
+		return f.and(SeverityWarning, "MQ will dead-letter any COA, COD or expiration report that this queue manager makes, which needs PUT and PASSID there: "+err.Error())
 	}
 	if others := slices.DeleteFunc(q.Users, func(user string) bool { return user == c.User }); len(others) > 0 {
 		return f.and(SeverityWarning, "not tried for user_identifier "+strings.Join(others, ", ")+
 			", which needs PUT and PASSID there for COD and expiration reports")
 	}
 	return f
+}
+
+// mayBeLocal reports false for a destination that is known to be on another queue manager, which
+// makes the COA and the COD itself.
+func (c checker) mayBeLocal(to jms.Address) bool {
+	if to.Name == "" || to.Topic {
+		return true
+	}
+	q, err := c.inquire(objectOf(to))
+	if err == nil && q.Type == driver.AliasQueue {
+		q, err = c.inquire(driver.Object{Queue: q.BaseQueue})
+	}
+	return err != nil || q.Type != driver.RemoteQueue && q.Type != driver.ClusterQueue
 }
 
 func (c checker) tryOpen(o driver.Object, a driver.Access) error {

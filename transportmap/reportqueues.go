@@ -2,6 +2,7 @@ package transportmap
 
 import (
 	"cmp"
+	"iter"
 	"maps"
 	"slices"
 
@@ -13,8 +14,10 @@ import (
 // COD and expiration.
 type ReportQueue struct {
 	Address jms.Address
-	Asked   bool     // a setting asks for such reports; otherwise only a sender may
-	Users   []string // that a setting gives to messages that ask for a COD or an expiration report
+	// AskedFor holds the destinations for which a setting asks for such reports. For others, only a
+	// sender may. One with no Name stands for those that the settings do not name.
+	AskedFor []jms.Address
+	Users    []string // that a setting gives to messages that ask for a COD or an expiration report
 }
 
 // ReportQueues returns, sorted, a bus's return queue and the queues that settings name in its place.
@@ -30,17 +33,20 @@ func (t *Table) ReportQueues(bus string) []ReportQueue {
 		queues[a] = ReportQueue{Address: a}
 	}
 	for _, target := range slices.Concat([]*target{b.defaults}, slices.Collect(maps.Values(b.destinations)), slices.Collect(maps.Values(t.locals))) {
-		// Another queue manager makes its own reports, and a channel brings them.
-		if target.bus != b || target.Address.QueueManager != "" {
+		if target.bus != b {
 			continue
 		}
-		for _, list := range t.assignmentLists(target) {
+		for to, list := range t.assignmentLists(target) {
 			a, known := t.reportQueueOf(b, list)
-			if !known {
+			// Another queue manager makes its own reports, and a channel brings them.
+			if !known || to.QueueManager != "" {
 				continue
 			}
 			q := queues[a]
-			q.Address, q.Asked = a, q.Asked || asksFor(list, mqmd.COA, mqmd.COD, mqmd.Expiration)
+			q.Address = a
+			if asksFor(list, mqmd.COA, mqmd.COD, mqmd.Expiration) && !slices.Contains(q.AskedFor, to) {
+				q.AskedFor = append(q.AskedFor, to)
+			}
 			if user := userOf(list); user != "" && asksFor(list, mqmd.COD, mqmd.Expiration) {
 				q.Users = slices.Compact(slices.Sorted(slices.Values(append(q.Users, user))))
 			}
@@ -50,18 +56,28 @@ func (t *Table) ReportQueues(bus string) []ReportQueue {
 	return slices.SortedFunc(maps.Values(queues), func(a, b ReportQueue) int { return cmp.Compare(a.Address.String(), b.Address.String()) })
 }
 
-// assignmentLists returns what may be in force at a foreign target: its own assignments, alone and
-// under each map.
-func (t *Table) assignmentLists(at *target) [][]*assignment {
-	lists := [][]*assignment{at.assignments}
-	for _, m := range t.maps {
-		named, _ := jms.ParseAddress(m.pattern.String())
-		unlisted := at.names == nil && m.pattern.mayBeOn(at.bus) && at.bus.destinations[named] == nil
-		if unlisted || slices.Contains(at.maps, m) {
-			lists = append(lists, slices.Concat(m.assignments, at.assignments))
+// assignmentLists yields what may be in force at a foreign target: its own assignments, alone and
+// under each map. Each list comes with the address that it is for, as far as that is known.
+func (t *Table) assignmentLists(at *target) iter.Seq2[jms.Address, []*assignment] {
+	return func(yield func(jms.Address, []*assignment) bool) {
+		if !yield(at.Address, at.assignments) {
+			return
+		}
+		for _, m := range t.maps {
+			named, _ := jms.ParseAddress(m.pattern.String())
+			unlisted := at.names == nil && m.pattern.mayBeOn(at.bus) && at.bus.destinations[named] == nil
+			if !unlisted && !slices.Contains(at.maps, m) {
+				continue
+			}
+			to := at.Address
+			if unlisted && len(m.pattern) == 1 {
+				to = at.bus.canonical(named)
+			}
+			if !yield(to, slices.Concat(m.assignments, at.assignments)) {
+				return
+			}
 		}
 	}
-	return lists
 }
 
 // reportQueueOf returns the queue on b that gets the reports of a message with these assignments.

@@ -186,9 +186,10 @@ type QueueType int32
 
 // The queue types.
 const (
-	LocalQueue  QueueType = 1
-	AliasQueue  QueueType = 3
-	RemoteQueue QueueType = 6
+	LocalQueue   QueueType = 1
+	AliasQueue   QueueType = 3
+	RemoteQueue  QueueType = 6
+	ClusterQueue QueueType = 7 // with no instance on this queue manager
 )
 
 // QueueAttributes describes a definition. An alias or a remote queue answers for itself,
