@@ -58,6 +58,17 @@ func (t *Table) HasMaps(a jms.Address) bool {
 	return err == nil && len(t.mapsAt(s)) > 0
 }
 
+// SharesMaps reports whether a has transport maps, and each is one of other's too.
+func (t *Table) SharesMaps(a, other jms.Address) bool {
+	here, err := t.find(a)
+	there, otherErr := t.find(other)
+	if err != nil || otherErr != nil {
+		return false
+	}
+	own, others := t.mapsAt(here), t.mapsAt(there)
+	return len(own) > 0 && !slices.ContainsFunc(own, func(m *transportMap) bool { return !slices.Contains(others, m) })
+}
+
 // mapsAt returns the maps that may apply to a message for s.
 func (t *Table) mapsAt(s site) []*transportMap {
 	if s.names != nil || len(t.maps) == 0 {

@@ -95,6 +95,9 @@ func (i Import) seal(t *transportmap.Table, saved msgfile.Message, l jms.Link) (
 	}
 	// Either could make it vanish: as a repeat of its first send, or as late for its queue.
 	m.DedupeID, m.TimeToReachQueue = "", jms.Optional[time.Duration]{}
-	mapped := saved.Note != nil && dispatch.SettledFor(t, m, i.To)
-	return dispatch.SealSend(t, transportmap.Send{To: i.To, Message: m, Now: l.Now, Forwarded: true, Mapped: mapped})
+	send := transportmap.Send{To: i.To, Message: m, Now: l.Now, Forwarded: true}
+	if saved.Note != nil {
+		return dispatch.SealExported(t, send)
+	}
+	return dispatch.SealSend(t, send)
 }

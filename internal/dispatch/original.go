@@ -79,6 +79,8 @@ func asItStands(m *jms.Message) original {
 		o.entry = entryInbound
 	case says("cannot be decoded: "), says("late or unmatched answer "):
 		o.entry = entryStray
+	default:
+		o.message.Destination = o.address // so that it is known, after any move, whose maps it has had
 	}
 	return o
 }

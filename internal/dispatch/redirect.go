@@ -2,6 +2,7 @@ package dispatch
 
 import (
 	"cmp"
+	"fmt"
 	"time"
 
 	"github.com/mqgateway/mqgateway/jms"
@@ -41,6 +42,9 @@ func redirect(t *transportmap.Table, order Sweep, m *Message, now time.Time) (*p
 		err = setAsideAgain(m.ExceptionReason)
 	default:
 		r.to = r.original.address
+		if _, err := t.Lookup(r.to); err != nil && plain(r.to) != m.OriginalDestination {
+			return nil, fmt.Errorf("it was sent to %s, so name where it should go: %w", r.to, err)
+		}
 		send = r.readdress()
 	}
 	if err != nil {
@@ -58,9 +62,14 @@ func leadsTo(t *transportmap.Table, to, place jms.Address) bool {
 	return err == nil && dest.Address == place
 }
 
-// SettledFor reports whether a message has been through the maps of a destination already.
-func SettledFor(t *transportmap.Table, m *jms.Message, to jms.Address) bool {
-	return leadsTo(t, to, m.Destination) || leadsTo(t, to, m.OriginalDestination)
+// settledFor reports whether a message with no original has been through the maps of a destination
+// already: there, or at another that has them all too.
+func settledFor(t *transportmap.Table, m *jms.Message, to jms.Address) bool {
+	if leadsTo(t, to, m.Destination) || leadsTo(t, to, m.OriginalDestination) {
+		return true
+	}
+	o := asItStands(m)
+	return o.entry == entrySettled && t.SharesMaps(to, o.address)
 }
 
 func setAsideAgain(reason string) error {
@@ -93,7 +102,8 @@ func (r *redirection) decode(body jms.BodyMode) (*jms.Message, error) {
 		l.Now = sent.Expiration.Add(-life)
 	}
 	m, err := FromMQ(sent.Origin.Message, l)
-	m.ID, m.Timestamp, m.Source, m.Expiration = sent.ID, sent.Timestamp, sent.Source, sent.Expiration
+	m.ID, m.Timestamp, m.Source = sent.ID, sent.Timestamp, sent.Source
+	m.TimeToLive, m.Expiration = sent.TimeToLive, sent.Expiration
 	return m, err
 }
 
@@ -101,7 +111,7 @@ func (r *redirection) decode(body jms.BodyMode) (*jms.Message, error) {
 // destination with no maps, where it is expected as it stands.
 func (r *redirection) readdress() transportmap.Send {
 	o := &r.original
-	mapped := o.entry == entrySettled && (r.replay || SettledFor(r.table, r.stored.Message, r.to))
+	mapped := o.entry == entrySettled && (r.replay || settledFor(r.table, r.stored.Message, r.to) || settledFor(r.table, o.message, r.to))
 	hasMaps := !mapped && r.table.HasMaps(r.to)
 	o.address, o.moved = r.to, !hasMaps && (o.moved || !r.replay)
 	if o.entry == entryInbound || o.entry == entryStray || o.entry == entrySettled && hasMaps {
@@ -117,8 +127,8 @@ func (r *redirection) readdress() transportmap.Send {
 
 // plan settles the send, whose message it may change.
 func (r *redirection) plan(s transportmap.Send, order Sweep) (transportmap.Plan, error) {
-	if !order.To.IsZero() && r.table.CheckProducer(s.Producer) != nil {
-		s.Producer = "" // or a message whose profile has been removed could never leave
+	if r.table.CheckProducer(s.Producer) != nil {
+		return transportmap.Plan{}, refused("its producer profile %s has gone: put that back, empty if its values are no longer wanted", s.Producer)
 	}
 	if err := r.setDeadlines(s.Message, order); err != nil {
 		return transportmap.Plan{}, err
@@ -143,20 +153,23 @@ func (r *redirection) plan(s transportmap.Send, order Sweep) (transportmap.Plan,
 	return p, r.checkDeadline(m.Expiration)
 }
 
-// setDeadlines gives m its sender's deadlines on a replay, and otherwise those that it has now. Its
-// time to reach the queue then counts from now.
+// setDeadlines gives m the deadlines that hold for it. Its time to reach the queue then counts from now.
+//
+// A message loses its deadlines when it is set aside. It gets its sender's back on a replay, and when it
+// leaves for a foreign bus. On another local queue it does not: it may be put there to be kept.
 func (r *redirection) setDeadlines(m *jms.Message, order Sweep) error {
-	var none jms.Optional[time.Duration]
 	from, bound := r.stored.Message, order.From
-	if r.replay {
-		from, bound = r.original.message, r.stored.OriginalDestination
+	dest, _ := r.table.Lookup(r.to) // planning refuses one that is unknown
+	if r.replay || dest.Address.Bus != "" && ArrivalDeadline(from).IsZero() {
+		from, bound = r.original.message, cmp.Or(r.stored.OriginalDestination, order.From)
 	}
 	m.TimeToLive, m.Expiration, m.TimeToReachQueue = from.TimeToLive, from.Expiration, from.TimeToReachQueue
-	if order.IgnoreExpiry && !m.Expiration.IsZero() {
-		m.TimeToLive, m.Expiration = jms.Some(time.Duration(0)), time.Time{}
+	if order.IgnoreExpiry {
+		dropDeadlines(m)
+		dropDeadlines(r.original.message) // or the next move would bring them back
 	}
-	if reach := m.TimeToReachQueue.Or(0); reach > 0 && (order.IgnoreExpiry || bound.Bus == "") { // a local queue has been reached
-		m.TimeToReachQueue = none
+	if m.TimeToReachQueue.Or(0) > 0 && bound.Bus == "" { // a local queue has been reached
+		m.TimeToReachQueue = jms.Optional[time.Duration]{}
 	}
 	if err := r.checkDeadline(ArrivalDeadline(m)); err != nil {
 		return err
@@ -165,6 +178,15 @@ func (r *redirection) setDeadlines(m *jms.Message, order Sweep) error {
 		m.TimeToReachQueue = jms.Some(m.Timestamp.Add(reach).Sub(r.now))
 	}
 	return nil
+}
+
+func dropDeadlines(m *jms.Message) {
+	if !m.Expiration.IsZero() {
+		m.TimeToLive, m.Expiration = jms.Some(time.Duration(0)), time.Time{}
+	}
+	if m.TimeToReachQueue.Or(0) > 0 {
+		m.TimeToReachQueue = jms.Optional[time.Duration]{}
+	}
 }
 
 func (r *redirection) checkDeadline(deadline time.Time) error {

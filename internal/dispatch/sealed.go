@@ -33,7 +33,22 @@ var drafts = sync.Pool{New: func() any { return new(jms.Message) }}
 
 // SealSend is like [Seal] for a message that has its id and timestamp, as one that is moved does.
 func SealSend(t *transportmap.Table, s transportmap.Send) (*Sealed, error) {
-	pc, err := planAndPack(t, s, originalOf(s))
+	return seal(t, s, originalOf(s))
+}
+
+// SealExported is like [SealSend] for a message that a gateway has settled and exported. It has no
+// original, so it must not meet the same maps again, now or after a move.
+func SealExported(t *transportmap.Table, s transportmap.Send) (*Sealed, error) {
+	s.Mapped = settledFor(t, s.Message, s.To)
+	o := originalOf(s)
+	if !t.HasMaps(s.To) {
+		o.entry = entrySettled
+	}
+	return seal(t, s, o)
+}
+
+func seal(t *transportmap.Table, s transportmap.Send, o original) (*Sealed, error) {
+	pc, err := planAndPack(t, s, o)
 	if err != nil {
 		return nil, err
 	}
