@@ -80,6 +80,9 @@ func (g *gateway) reconfigure(next *config.Config) error {
 func (g *gateway) refuse(err error) error {
 	g.settings.Error = err.Error()
 	g.log.Error().Err(err).Msg("the new configuration is refused, and the old one stays in force")
+	if errors.Is(err, broker.ErrRefused) {
+		return err
+	}
 	return fmt.Errorf("%w: %w", broker.ErrRefused, err)
 }
 
