@@ -20,7 +20,7 @@ const mostConnections = 64
 // the roll, and moves nothing until every member has seen its own marker since.
 type crew struct {
 	name  string // of its first flow
-	rests rests  // of senders
+	rests *rests // of senders
 
 	mu       sync.Mutex
 	latest   rollCall
@@ -34,8 +34,7 @@ type rollCall uint64
 // newCrew returns the flows for a source or, with the zero source, for sending.
 func newCrew(l *link, source transportmap.Source) []*flow {
 	flows := make([]*flow, l.crewSize(source))
-	c := &crew{name: "send", answered: make([]rollCall, len(flows)), changed: make(chan struct{})}
-	c.rests.byQueue = map[string]*rest{}
+	c := &crew{name: "send", rests: newRests(), answered: make([]rollCall, len(flows)), changed: make(chan struct{})}
 	if source.From != "" {
 		c.name = receiverName(source.From)
 	}

@@ -1,6 +1,7 @@
 package bridge
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -33,6 +34,15 @@ func (in inbox) sort(answers mqmd.ID, decode dispatch.Decoder) (dispatch.Incomin
 		return in.link.core.SortAnswer(in.address, answers, decode)
 	}
 	return dispatch.SortInbound(in.link.core.Table(), in.address, decode), nil
+}
+
+// queueOf returns the queue that an arrival is bound for. The source stands for those with no place of their own.
+func (in inbox) queueOf(a dispatch.Incoming) engine.QueueID {
+	to := cmp.Or(a.Destination(), in.address)
+	if dest, err := in.link.core.Table().Lookup(to); err == nil {
+		to = dest.Address // of an alias, its target
+	}
+	return dispatch.QueueOf(to)
 }
 
 // A delivery is a transaction that stores arrivals.

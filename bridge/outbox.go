@@ -3,6 +3,7 @@ package bridge
 import (
 	"cmp"
 	"context"
+	"iter"
 	"slices"
 	"strings"
 	"time"
@@ -19,18 +20,19 @@ import (
 type outbox struct {
 	*flow
 	rests *rests
-	last  string // the queue that had the latest turn
+	rota  rota
 }
 
 // A load is messages for one destination, held and in order.
 type load struct {
+	turn
 	to       jms.Address
 	messages []*dispatch.Held
 }
 
 // newOutbox returns one that must be closed.
 func newOutbox(f *flow) *outbox {
-	r := &f.crew.rests
+	r := f.crew.rests
 	r.Lock()
 	defer r.Unlock()
 	r.outboxes++
@@ -39,7 +41,7 @@ func newOutbox(f *flow) *outbox {
 
 // await returns the queues that have messages and are not resting, each in its turn. It waits for
 // at most patience, and then may return none.
-func (o *outbox) await(ctx context.Context, patience time.Duration) ([]string, error) {
+func (o *outbox) await(ctx context.Context, patience time.Duration) ([]turn, error) {
 	e := o.link.core.Engine()
 	for end := time.Now().Add(patience); ctx.Err() == nil; {
 		ready, changed := e.Ready(o.link.Name)
@@ -47,10 +49,9 @@ func (o *outbox) await(ctx context.Context, patience time.Duration) ([]string, e
 			return nil, err
 		}
 		now := time.Now()
-		sound, retries, wake := o.awake(o.oldestSpellings(ready), now, end)
-		if len(sound)+len(retries) > 0 || !now.Before(end) {
-			next, _ := slices.BinarySearch(sound, o.last+"\x00")
-			return slices.Concat(retries, sound[next:], sound[:next]), nil
+		queues, wake := o.awake(o.oldestSpellings(ready), now, end)
+		if turns := o.rota.order(queues); len(turns) > 0 || !now.Before(end) {
+			return turns, nil
 		}
 		select {
 		case <-ctx.Done():
@@ -79,17 +80,15 @@ func (o *outbox) oldestSpellings(ready []string) []string {
 
 // take holds up to limit messages from the queues. The caller must release the loads, even after
 // an error.
-func (o *outbox) take(ctx context.Context, queues []string, limit int) (loads []load, err error) {
+func (o *outbox) take(ctx context.Context, queues []turn, limit int) (loads []load, err error) {
 	room := engine.Quota{Messages: limit, Bytes: batchBytes, Uncounted: true}
-	for _, name := range queues {
+	for _, t := range queues {
 		if room.Messages <= 0 || room.Bytes <= 0 {
 			break
 		}
-		id, quota := engine.QueueID{Group: o.link.Name, Name: name}, room
-		if o.wasBlocked(name) {
+		id, quota := engine.QueueID{Group: o.link.Name, Name: t.queue}, room
+		if t.standing == blocked {
 			quota.Messages = 1 // it is probably still blocked
-		} else {
-			o.last = name
 		}
 		r, err := o.link.core.QueueReader(id, "")
 		if err != nil {
@@ -106,13 +105,33 @@ func (o *outbox) take(ctx context.Context, queues []string, limit int) (loads []
 		for _, h := range held {
 			room.Bytes -= int64(size(h.Message.Message))
 		}
-		loads = append(loads, load{dispatch.AddressOf(id), held})
+		loads = append(loads, load{t, dispatch.AddressOf(id), held})
 		if loads[len(loads)-1].messages, err = o.admit(ctx, held); err != nil {
 			o.link.core.Release(held...)
 			return loads, err
 		}
 	}
 	return loads, nil
+}
+
+// inTurn yields the loads that a batch should try. Once a few of one standing have failed, it leaves out
+// the others of that standing, which are then first in the next batch.
+func (o *outbox) inTurn(loads []load) iter.Seq[load] {
+	return func(yield func(load) bool) {
+		var failures [standings]int
+		for _, l := range loads {
+			if failures[l.standing] == mostFailures {
+				continue
+			}
+			o.rota.note(l.turn)
+			if !yield(l) {
+				return
+			}
+			if !o.isProven(l.queue) {
+				failures[l.standing]++
+			}
+		}
+	}
 }
 
 func size(m *jms.Message) int {

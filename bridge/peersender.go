@@ -51,7 +51,7 @@ func (s *peerSender) carry(ctx context.Context, patient bool) error {
 		return err
 	}
 	s.removal = engine.Commit{}
-	for _, l := range loads {
+	for l := range s.outbox.inTurn(loads) {
 		if err := s.sendLoad(ctx, l); err != nil {
 			return err
 		}

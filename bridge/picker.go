@@ -1,7 +1,6 @@
 package bridge
 
 import (
-	"cmp"
 	"context"
 	"time"
 
@@ -51,59 +50,3 @@ func (p *headPicker) next(ctx context.Context) (*mqmd.Message, error) {
 }
 
 func (*headPicker) rewind() {}
-
-// A sharedPicker browses a return queue that others use too, and takes only the answers that the
-// gateway has a route for. Asking for each awaited CorrelId in turn would cost a call per
-// outstanding request, again and again.
-type sharedPicker struct {
-	link    *link
-	session *session
-	handle  driver.Handle
-
-	found    []driver.GetOptions
-	started  time.Time     // when this pass began; zero if the next browse starts one
-	passTime time.Duration // that it took to reach the end; zero until it has
-}
-
-// mostBrowsed bounds the browses between two batches.
-const mostBrowsed = 1000
-
-func (p *sharedPicker) await(ctx context.Context, limit int, patient bool) (bool, error) {
-	for range mostBrowsed {
-		if len(p.found) >= limit || ctx.Err() != nil {
-			break
-		}
-		opts := driver.GetOptions{Browse: driver.BrowseNext, Complete: true}
-		// A message can appear behind the cursor, by its priority or a late commit. Starting
-		// again finds it, and is given at most a tenth of the time.
-		if p.started.IsZero() || p.passTime > 0 && time.Since(p.started) > max(idleWait, 10*p.passTime) && len(p.found) == 0 {
-			opts.Browse, p.started, p.passTime = driver.BrowseFirst, time.Now(), 0
-		}
-		if patient && p.passTime > 0 && len(p.found) == 0 {
-			opts.Wait = idleWait
-		}
-		m, err := p.session.get(ctx, p.handle, opts)
-		if err != nil {
-			return false, err
-		} else if m == nil {
-			p.passTime = cmp.Or(p.passTime, time.Since(p.started)+1)
-			break
-		}
-		if route, err := p.link.core.Route(p.link.Name, answerID(m)); err != nil {
-			return false, err
-		} else if route != nil {
-			p.found = append(p.found, driver.GetOptions{MsgID: m.MsgID, CorrelID: m.CorrelID, Complete: true})
-		}
-	}
-	return len(p.found) > 0, nil
-}
-
-func (p *sharedPicker) next(ctx context.Context) (m *mqmd.Message, err error) {
-	for m == nil && err == nil && len(p.found) > 0 {
-		m, err = p.session.get(ctx, p.handle, p.found[0])
-		p.found = p.found[1:]
-	}
-	return m, err
-}
-
-func (p *sharedPicker) rewind() { p.found, p.started = nil, time.Time{} }

@@ -23,7 +23,10 @@ type receiver struct {
 	inbox    inbox
 	protocol protocol
 	gauge    gauge
-	picker   picker // nil until the source is open
+
+	picker  picker        // one of the next two; nil until the source is open
+	head    *headPicker   // nil if the source is shared
+	browser *browsePicker // nil unless the source is a return queue that may be searched
 
 	// The message that last found no room. Asking MQ for it at each try would raise its
 	// BackoutCount, by which other programs know poison.
@@ -35,7 +38,12 @@ func newReceiver(f *flow, s *session) *receiver {
 	return &receiver{link: f.link, session: s, inbox: newInbox(f), protocol: newProtocol(f, s), gauge: newGauge(f, s)}
 }
 
-func (r *receiver) close() { r.session.close() }
+func (r *receiver) close() {
+	if r.browser != nil {
+		r.browser.close()
+	}
+	r.session.close()
+}
 
 func (r *receiver) carry(ctx context.Context, patient bool) error {
 	if err := r.prepare(); err != nil {
@@ -56,8 +64,36 @@ func (r *receiver) carry(ctx context.Context, patient bool) error {
 		case err != nil && sound > 0 && reactionTo(err) != reconnect:
 			limit = sound
 		default:
-			return err
+			return r.goAround(err)
 		}
+	}
+}
+
+// goAround changes the picker if that gets past the error that ended a batch, and otherwise returns the error.
+func (r *receiver) goAround(err error) error {
+	switch {
+	case r.browser == nil:
+		return err
+	case r.unplaced != nil && errors.Is(err, engine.ErrFull):
+		r.browser.passOver(*r.unplaced, err)
+		r.picker, r.unplaced = r.browser, nil
+		return nil
+	case r.picker == r.browser && r.head != nil && forbidsSearch(err):
+		r.link.alarms.Warn().Str("flow", r.inbox.name).Err(err).
+			Msg("cannot search the return queue, so answers for a full queue hold up the others")
+		r.browser.close()
+		r.picker, r.browser = r.head, nil
+		return nil
+	}
+	return err
+}
+
+func forbidsSearch(err error) bool {
+	switch driver.ReasonOf(err) {
+	case mqmd.ReasonNotAuthorized, mqmd.ReasonSecurityError, mqmd.ReasonHandleNotAvailable, mqmd.ReasonMsgIDError, mqmd.ReasonCorrelIDError:
+		return true
+	default:
+		return false
 	}
 }
 
@@ -74,10 +110,14 @@ func (r *receiver) prepare() error {
 			return err
 		}
 	}
-	if r.unplaced = nil; r.picker != nil {
-		return nil
+	r.unplaced = nil
+	if r.picker == nil {
+		return r.open()
 	}
-	return r.open()
+	if r.picker == r.browser && r.head != nil && r.browser.caughtUp() {
+		r.picker, r.browser.started = r.head, time.Time{}
+	}
+	return nil
 }
 
 func (r *receiver) open() (err error) {
@@ -87,14 +127,19 @@ func (r *receiver) open() (err error) {
 	} else {
 		h, err = r.session.open(objectOf(from), r.link.inputAccess(r.inbox.source))
 	}
-	switch {
-	case err != nil:
-	case r.link.shares(r.inbox.source):
-		r.picker = &sharedPicker{link: r.link, session: r.session, handle: h}
-	default:
-		r.picker = &headPicker{session: r.session, handle: h, browses: r.link.SyncQueue != ""}
+	if err != nil {
+		return err
 	}
-	return err
+	if r.inbox.returns() {
+		r.browser = newBrowsePicker(r.inbox, r.session, h)
+	}
+	if r.link.shares(r.inbox.source) {
+		r.picker = r.browser
+	} else {
+		r.head = &headPicker{session: r.session, handle: h, browses: r.link.SyncQueue != ""}
+		r.picker = r.head
+	}
+	return nil
 }
 
 func subscriptionName(topic jms.Address) string { return "mqgateway:" + topic.Bus + ":" + topic.Name }
@@ -130,7 +175,7 @@ func (r *receiver) receive(ctx context.Context, limit int, patient bool) (got, s
 		} else if m == nil {
 			break
 		}
-		a, err := r.inbox.sort(answerID(m), func(body jms.BodyMode) (*jms.Message, error) { return r.decode(*m, body) })
+		a, err := r.inbox.sortMQ(r.session, m)
 		if err != nil {
 			return len(arrivals), 0, err
 		}
@@ -159,8 +204,11 @@ func answerID(m *mqmd.Message) mqmd.ID {
 	return m.CorrelID
 }
 
-func (r *receiver) decode(raw mqmd.Message, body jms.BodyMode) (*jms.Message, error) {
-	return decodeMQ(&r.link.settings, r.session, raw, body, r.link.core.Engine().Now())
+// sortMQ is sort for a message that a session has got or browsed.
+func (in inbox) sortMQ(s *session, m *mqmd.Message) (dispatch.Incoming, error) {
+	return in.sort(answerID(m), func(body jms.BodyMode) (*jms.Message, error) {
+		return decodeMQ(&in.link.settings, s, *m, body, in.link.core.Engine().Now())
+	})
 }
 
 // decodeMQ returns a message as applications see it. With an error it returns it undecoded, as bytes.

@@ -6,18 +6,28 @@ import (
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
+	"github.com/hashicorp/golang-lru/v2/simplelru"
 
 	"github.com/mqgateway/mqgateway/internal/dispatch"
 	"github.com/mqgateway/mqgateway/internal/engine"
 	"github.com/mqgateway/mqgateway/jms"
 )
 
-// rests holds the destinations that are blocked. A link's senders share it, so that one's
-// back-off is not another's turn to try.
+// rests holds the destinations that are blocked, and those known not to be. A link's senders share it,
+// so that one's back-off is not another's turn to try.
 type rests struct {
 	sync.Mutex
-	byQueue  map[string]*rest // by the name of the engine's queue
-	outboxes int              // that are open
+	byQueue  map[string]*rest                 // by the name of the engine's queue
+	proven   *simplelru.LRU[string, struct{}] // took the last message that they were offered, on any connection
+	outboxes int                              // that are open
+}
+
+// mostProven bounds the destinations that are remembered as proven, since senders choose their names.
+const mostProven = 10_000
+
+func newRests() *rests {
+	proven, _ := simplelru.NewLRU[string, struct{}](mostProven, nil) // it fails only for a size below 1
+	return &rests{byQueue: map[string]*rest{}, proven: proven}
 }
 
 type rest struct {
@@ -25,13 +35,9 @@ type rest struct {
 	pause backoff.BackOff
 }
 
-// mostRetries is how many blocked destinations one batch tries. Each try takes a call or two, for which
-// sound messages wait.
-const mostRetries = 4
-
-// awake returns those of the ready queues that are not blocked, the few blocked ones whose next try is
-// longest overdue, and when to look again at the latest.
-func (o *outbox) awake(ready []string, now, wake time.Time) (sound, retries []string, _ time.Time) {
+// awake sorts the ready queues by their standing, and says when to look again at the latest. Of the
+// blocked ones it returns only the few whose next try is longest overdue.
+func (o *outbox) awake(ready []string, now, wake time.Time) (queues [standings][]string, _ time.Time) {
 	o.rests.Lock()
 	defer o.rests.Unlock()
 	for name := range o.rests.byQueue {
@@ -40,32 +46,38 @@ func (o *outbox) awake(ready []string, now, wake time.Time) (sound, retries []st
 			o.unblock(name) // what it was stuck on has expired or been moved
 		}
 	}
+	var retries []string
 	for _, name := range ready {
 		switch r := o.rests.byQueue[name]; {
+		case r == nil && o.rests.proven.Contains(name):
+			queues[proven] = append(queues[proven], name)
 		case r == nil:
-			sound = append(sound, name)
+			queues[untried] = append(queues[untried], name)
 		case !r.until.After(now):
 			i, _ := slices.BinarySearchFunc(retries, r.until, func(other string, due time.Time) int {
 				return o.rests.byQueue[other].until.Compare(due)
 			})
 			retries = slices.Insert(retries, i, name)
-			retries = retries[:min(len(retries), mostRetries)]
+			retries = retries[:min(len(retries), mostFailures)]
 		case r.until.Before(wake):
 			wake = r.until
 		}
 	}
-	return sound, retries, wake
+	if len(queues[untried]) > mostFailures {
+		retries = retries[:min(len(retries), 1)] // a first try is likelier to succeed
+	}
+	queues[blocked] = retries
+	return queues, wake
 }
 
 func (o *outbox) isEmpty(name string) bool {
 	return o.link.core.Engine().Depth(engine.QueueID{Group: o.link.Name, Name: name}) == 0
 }
 
-// wasBlocked reports whether a queue has had a message refused, and none taken since.
-func (o *outbox) wasBlocked(name string) bool {
+func (o *outbox) isProven(name string) bool {
 	o.rests.Lock()
 	defer o.rests.Unlock()
-	return o.rests.byQueue[name] != nil
+	return o.rests.proven.Contains(name)
 }
 
 // block rests a destination that cannot take h now, for longer each time.
@@ -73,6 +85,7 @@ func (o *outbox) block(to jms.Address, h *dispatch.Held, why error) {
 	o.rests.Lock()
 	defer o.rests.Unlock()
 	name := dispatch.QueueOf(to).Name
+	o.rests.proven.Remove(name)
 	r := o.rests.byQueue[name]
 	if r == nil {
 		r = &rest{pause: newBackOff()}
@@ -89,9 +102,9 @@ func (o *outbox) block(to jms.Address, h *dispatch.Held, why error) {
 func (o *outbox) flowing(to jms.Address) {
 	o.rests.Lock()
 	defer o.rests.Unlock()
-	if len(o.rests.byQueue) > 0 {
-		o.unblock(dispatch.QueueOf(to).Name)
-	}
+	name := dispatch.QueueOf(to).Name
+	o.rests.proven.Add(name, struct{}{})
+	o.unblock(name)
 }
 
 // unblock needs the lock.

@@ -71,7 +71,7 @@ func (s *sender) carry(ctx context.Context, patient bool) error {
 }
 
 // send makes one batch, and says how many messages it put.
-func (s *sender) send(queues []string) (int, error) {
+func (s *sender) send(queues []turn) (int, error) {
 	if err := s.protocol.settle(); err != nil {
 		return 0, err
 	}
@@ -85,7 +85,7 @@ func (s *sender) send(queues []string) (int, error) {
 	}
 	b := batch{tx: s.link.core.Begin()}
 	defer b.tx.Rollback()
-	for _, l := range loads {
+	for l := range s.outbox.inTurn(loads) {
 		if err := s.putLoad(l, &b); err != nil {
 			return b.messages, err
 		}

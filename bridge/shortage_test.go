@@ -130,12 +130,116 @@ func TestASoundQueueWaitsForFewBlockedOnes(t *testing.T) {
 	r.get("UNKNOWN.299")
 }
 
+func TestASoundQueueWaitsForFewFirstTries(t *testing.T) {
+	t.Parallel()
+	for _, batchSize := range []int{1, 50} {
+		t.Run(fmt.Sprint("batches of ", batchSize), func(t *testing.T) {
+			t.Parallel()
+			r := newRig(t)
+			r.link.BatchSize = batchSize
+			r.start().sendAll("OUT@mq", "shows it sound")
+			r.get("OUT")
+			r.qm.Inject(mqsim.When{Verb: mqsim.VerbOpen}, mqsim.Fault{Delay: time.Millisecond})
+			tries, atPut := r.sendToUnknownQueues(300)
+			check := func(when string) {
+				for range 3 {
+					r.sendAll("OUT@mq", "sound")
+					atSend := tries.Load()
+					r.get("OUT")
+					if waited := atPut.Load() - atSend; waited > 8 {
+						t.Errorf("%s it waited for %d tries of other queues", when, waited)
+					}
+				}
+			}
+			check("at first")
+			r.reconnectSender(tries)
+			check("after a reconnect")
+			r.define(mqsim.Queue{Name: "UNKNOWN.99"}) // the last in turn
+			r.get("UNKNOWN.99")
+		})
+	}
+}
+
+// sendToUnknownQueues gives a running link a message for each of so many queues that MQ does not have, all
+// at once. It returns when the first is tried, with counts of such tries: so far, and at the last put to OUT.
+func (r *rig) sendToUnknownQueues(queues int) (tries, atPut *atomic.Int64) {
+	r.Helper()
+	tries, atPut = new(atomic.Int64), new(atomic.Int64)
+	r.qm.Intercept(func(_ context.Context, c mqsim.Call) mqsim.Fault {
+		if strings.HasPrefix(c.Object, "UNKNOWN.") {
+			tries.Add(1)
+		}
+		if c.Verb == mqsim.VerbPut && c.Object == "OUT" {
+			atPut.Store(tries.Load())
+		}
+		return mqsim.Fault{}
+	})
+	tx := r.broker.Begin()
+	for i := range queues {
+		r.must(tx.Send(address(fmt.Sprintf("UNKNOWN.%d@mq", i)), text("waits")))
+	}
+	r.must(tx.Commit(r.ctx))
+	r.until("the first is tried", func() bool { return tries.Load() > 0 })
+	return tries, atPut
+}
+
+// reconnectSender breaks the sender's connection, and returns when the next has made a try.
+func (r *rig) reconnectSender(tries *atomic.Int64) {
+	r.Helper()
+	var atBreak atomic.Int64
+	defer r.qm.Intercept(func(_ context.Context, c mqsim.Call) mqsim.Fault {
+		if strings.HasPrefix(c.Object, "UNKNOWN.") && atBreak.CompareAndSwap(0, tries.Load()) {
+			return mqsim.Fault{Reason: mqmd.ReasonConnectionBroken}
+		}
+		return mqsim.Fault{}
+	})()
+	r.until("it tries again", func() bool { return atBreak.Load() > 0 && tries.Load() > atBreak.Load() })
+}
+
+func TestManyNewDestinationsShareABatch(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.link.SyncQueue, r.link.BatchSize = "", 50
+	queues := numbered("NEW.", 100)
+	for _, name := range queues {
+		r.define(mqsim.Queue{Name: name})
+		r.sendAll(name+"@mq", "sound")
+	}
+	var commits atomic.Int64
+	r.qm.Intercept(func(_ context.Context, c mqsim.Call) mqsim.Fault {
+		if c.Verb == mqsim.VerbCommit {
+			commits.Add(1)
+		}
+		return mqsim.Fault{}
+	})
+	r.start()
+	for _, name := range queues {
+		r.get(name)
+	}
+	equal(r, "commits", commits.Load(), 2)
+}
+
 // BenchmarkASoundQueueBesideBlockedOnes measures the time from a send to its arrival on MQ, at 2 ms a call.
 func BenchmarkASoundQueueBesideBlockedOnes(b *testing.B) {
-	for _, blocked := range []int{0, 3000} {
-		b.Run(fmt.Sprint(blocked, " blocked"), func(b *testing.B) {
+	untried := func(r *rig) *atomic.Int64 {
+		r.start().sendAll("OUT@mq", "shows it sound")
+		r.get("OUT")
+		r.qm.Inject(mqsim.When{}, mqsim.Fault{Delay: 2 * time.Millisecond})
+		tries, _ := r.sendToUnknownQueues(3000)
+		return tries
+	}
+	for _, c := range []struct {
+		name    string
+		prepare func(*rig)
+	}{
+		{"0 blocked", func(r *rig) { r.blockOn(0) }},
+		{"3000 blocked", func(r *rig) { r.blockOn(3000) }},
+		{"3000 untried", func(r *rig) { untried(r) }},
+		{"3000 after a reconnect", func(r *rig) { r.reconnectSender(untried(r)) }},
+	} {
+		b.Run(c.name, func(b *testing.B) {
 			r := newRig(b)
-			r.blockOn(blocked)
+			c.prepare(r)
 			var slowest time.Duration
 			for b.Loop() {
 				began := time.Now()

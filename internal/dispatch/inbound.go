@@ -21,6 +21,9 @@ type Incoming struct {
 	unasked bool         // nobody wants the report itself
 }
 
+// Destination returns where the message is bound, or zero if it has no place of its own.
+func (in *Incoming) Destination() jms.Address { return in.to }
+
 // A Decoder returns a message with its body read in some way. With an error it returns the
 // message undecoded, as bytes.
 type Decoder func(jms.BodyMode) (*jms.Message, error)
