@@ -14,8 +14,8 @@ import (
 const (
 	// maxSends bounds the sends in one transaction.
 	maxSends = 100_000
-	// sendCost is about what a send takes in memory beyond its bytes.
-	sendCost = 2 << 10
+	// leastSend is what a small send counts as: about what any takes in memory beyond its bytes.
+	leastSend = 2 << 10
 )
 
 // A Tx gathers work for one store. It has one owner, who must end it with Submit or Rollback, and
@@ -37,7 +37,7 @@ func (b *Bus) Begin() Tx { return Tx{bus: b} }
 // Send adds a send. It counts against the memory that all open transactions share, but the first of
 // each is always let in, so that idle ones cannot stop single sends.
 func (tx *Tx) Send(s *dispatch.Sealed) error {
-	open, size := &tx.bus.transactions, sendCost+int64(s.Size())
+	open, size := &tx.bus.transactions, max(leastSend, int64(s.Size()))
 	held, first := tx.staged+size, tx.staged == 0
 	if len(tx.work.Sends) >= maxSends {
 		return outgrown(fmt.Sprintf("a transaction holds at most %d sends", maxSends))
