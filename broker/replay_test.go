@@ -74,6 +74,19 @@ func TestNoMoveRunsAMapTwice(t *testing.T) {
 	}
 }
 
+func TestAMessageIsSetAsideWhereItsAliasSays(t *testing.T) {
+	b := newBus(t, failsOnce, func(s *transportmap.Settings) {
+		s.Aliases = map[string]transportmap.Alias{"urgent": {Target: "orders", Options: transportmap.Options{ExceptionDestination: "admin"}}}
+	})
+	c := b.consume(orders)
+	for _, to := range []string{"urgent", "orders"} {
+		b.send(jms.Address{Name: to}, text("sent to "+to))
+		b.check(b.receive(c).Nack(b.ctx()))
+	}
+	b.holds(admin, "sent to urgent")
+	b.holds(exceptions, "sent to orders")
+}
+
 func TestAJournalCopyIsReplayedAsItWasSent(t *testing.T) {
 	b := newBus(t, transportmap.Queue{}, inCents)
 	m := twelve()

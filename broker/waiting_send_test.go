@@ -29,6 +29,7 @@ func TestASendThatWaitsForTheDiskKeepsOutNoTransaction(t *testing.T) {
 	testenv.Eventually(t, "a transaction takes two sends", func() bool {
 		tx := b.Begin()
 		defer tx.Rollback()
-		return tx.Send(admin, &jms.Message{}) == nil && tx.Send(admin, &jms.Message{}) == nil
+		b.check(tx.Send(admin, &jms.Message{})) // the first is always let in
+		return tx.Send(admin, &jms.Message{}) == nil
 	})
 }

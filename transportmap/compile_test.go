@@ -151,6 +151,7 @@ func TestWarnings(t *testing.T) {
 		{"transport_maps.0.properties", "dropped", edits{withDestination("Q", Options{IncludeRFH2: jms.Some(false)}), withMaps(Map{Destination: "*@hq", Properties: fields("a=1")})}},
 		{"transport_maps.0.properties.s", `did you mean "site"`, edits{withDefaults(Options{Context: map[string]string{"site": "x"}}), withMaps(Map{Properties: fields("s={context.sit}")})}},
 		{hq + "transport.ccsid", "cannot be converted", edits{withTransport("ccsid=4")}},
+		{"aliases.a.max_failed_deliveries", "set it on work", edits{withAlias("a", "work", Options{MaxFailedDeliveries: jms.Some(1)})}},
 	} {
 		tc.check(t, compile(t, tc.edits...).Warnings())
 	}

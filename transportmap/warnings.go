@@ -23,6 +23,7 @@ func (c *compiler) findWarnings() {
 			continue
 		}
 		c.warnShadowed(t)
+		c.warnRedeliveryOfAlias(t)
 		c.warnReturns(t)
 		c.warnDroppedProperties(t)
 	}
@@ -157,6 +158,19 @@ func (c *compiler) warnShadowed(t *target) {
 		}
 		if winner != nil && winner != a && winner.layer != LayerBuiltIn {
 			c.warn(a.path, "%s never takes effect: %s always overrides it, at %s", a.path[len(a.path)-1], winner.owner, winner.where())
+		}
+	}
+}
+
+// warnRedeliveryOfAlias finds keys that the gateway's own queues take from the queue alone.
+func (c *compiler) warnRedeliveryOfAlias(t *target) {
+	own := t.levels[0]
+	if own.path[0] != "aliases" || t.QueuePoint {
+		return
+	}
+	for key, set := range map[string]bool{"max_failed_deliveries": own.MaxFailedDeliveries.IsSet(), "redelivery_delay": own.RedeliveryDelay.IsSet()} {
+		if set {
+			c.warn(own.path.to(key), "%s has no effect on an alias: set it on %s", key, t.Address)
 		}
 	}
 }

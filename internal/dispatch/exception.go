@@ -54,7 +54,11 @@ func (tx *Tx) retire(m *Message, at jms.Address, reason string, kept bool, r roo
 	d := tx.d
 	var aside *parcel
 	if kept {
-		aside = keep(d.Table(), m, exceptionDestination(d.Table(), at), at, reason)
+		t, name := d.Table(), at
+		if sentTo := m.original().address; leadsTo(t, sentTo, at) {
+			name = sentTo // an alias may have an exception destination of its own
+		}
+		aside = keep(t, m, exceptionDestination(t, name), at, reason)
 	}
 	return func(etx *engine.Tx) error {
 		outcome := "discarded a message, as its sender asked"
