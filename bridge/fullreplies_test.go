@@ -124,6 +124,23 @@ func TestAnswersThatPassOthersComeOnceThoughCommitsGoUnanswered(t *testing.T) {
 	r.same("repeated or set aside", slices.Concat(r.here("slow"), r.here("replies"), r.here(exceptions)), nil)
 }
 
+func TestSeveralConnectionsGetPastAFullQueue(t *testing.T) {
+	t.Parallel()
+	r := newRig(t).withSlowRequester()
+	r.link.Connections = 3
+	slow := numbered("s", 9)
+	r.start().exchange("slow", slow...)
+	r.exchange("replies", "behind")
+	r.expect("replies", "behind")
+	var got []string
+	for range slow {
+		got = append(got, string(r.receive("slow").Body))
+	}
+	r.same("the slow requester's", slices.Sorted(slices.Values(got)), slow)
+	r.drain("RETURN")
+	r.same("repeated or set aside", slices.Concat(r.here("slow"), r.here("replies"), r.here(exceptions)), nil)
+}
+
 func TestAReplyStaysBehindTheReportOnItsRequest(t *testing.T) {
 	t.Parallel()
 	r := newRig(t).withSlowRequester()

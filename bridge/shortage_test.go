@@ -132,11 +132,17 @@ func TestASoundQueueWaitsForFewBlockedOnes(t *testing.T) {
 
 func TestASoundQueueWaitsForFewFirstTries(t *testing.T) {
 	t.Parallel()
-	for _, batchSize := range []int{1, 50} {
-		t.Run(fmt.Sprint("batches of ", batchSize), func(t *testing.T) {
-			t.Parallel()
-			r := newRig(t)
-			r.link.BatchSize = batchSize
+	for name, c := range map[string]struct {
+		rig       func(*testing.T) *rig
+		batchSize int
+	}{
+		"batches of 1":  {replyRig, 1},
+		"batches of 50": {replyRig, 50},
+		"rest":          {newRESTRig, 50},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := c.rig(t)
+			r.link.BatchSize = c.batchSize
 			r.start().sendAll("OUT@mq", "shows it sound")
 			r.get("OUT")
 			r.qm.Inject(mqsim.When{Verb: mqsim.VerbOpen}, mqsim.Fault{Delay: time.Millisecond})
@@ -146,7 +152,7 @@ func TestASoundQueueWaitsForFewFirstTries(t *testing.T) {
 					r.sendAll("OUT@mq", "sound")
 					atSend := tries.Load()
 					r.get("OUT")
-					if waited := atPut.Load() - atSend; waited > 8 {
+					if waited := atPut.Load() - atSend; waited > 16 { // four untried and four blocked, in two batches
 						t.Errorf("%s it waited for %d tries of other queues", when, waited)
 					}
 				}
