@@ -6,7 +6,8 @@ func decodeRoute(data []byte) *Route {
 		return nil
 	}
 	c, r := codec{buf: data, decoding: true}, new(Route)
-	if c.route(r); c.err != nil {
+	c.route(r)
+	if c.err != nil {
 		return nil
 	}
 	return r

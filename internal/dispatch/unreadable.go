@@ -15,7 +15,8 @@ import (
 // purged: the stored bytes as a body, and the cause as its exception-reason.
 func unpack(s engine.Stored) (_ Message, readable bool) {
 	m, err := decode(s.Payload)
-	if err = cmp.Or(s.Damage, err); err != nil {
+	err = cmp.Or(s.Damage, err)
+	if err != nil {
 		m = standIn(s, m.ID, err)
 	}
 	m.DeliveryCount = s.Deliveries
