@@ -89,7 +89,7 @@ func (tx *Tx) admitPut(id QueueID, q *queue, u Use, l Limits) error {
 	if !short && q != nil && source != nil && source != q {
 		r, short = e.shortOf(d.inPlaceOf(source, q))
 	}
-	if !short && u.Disk > 0 && !tx.fitsLog(u.Disk, d.class >= Freeing) {
+	if !short && u.Disk > 0 && !tx.fitsLog(u.Disk, d.class) {
 		r, short = disk, true
 	}
 	if short {
@@ -147,7 +147,10 @@ func (tx *Tx) Admit(o Owner, values, size int, durability Durability) error {
 	d := tx.demandOf(o)
 	d.growth = tx.taken.plus(u).minus(tx.freed)
 	r, short := tx.e.shortOf(d)
-	if !short && u.Disk > 0 && !tx.fitsLog(u.Disk, tx.source != nil) {
+	if tx.source != nil {
+		d.class = Freeing
+	}
+	if !short && u.Disk > 0 && !tx.fitsLog(u.Disk, d.class) {
 		r, short = disk, true
 	}
 	if short {
@@ -176,15 +179,16 @@ func (tx *Tx) demandOf(o Owner) demand {
 }
 
 // fitsLog reports whether the log can take so many more bytes now, and still be compacted.
-func (tx *Tx) fitsLog(bytes int64, mayUseReserve bool) bool {
+func (tx *Tx) fitsLog(bytes int64, class Class) bool {
 	e := tx.e
 	bytes += tx.taken.Disk
-	room := e.logRoom(bytes, mayUseReserve)
-	if bytes <= room {
-		return true
+	lacks := bytes - e.logRoom(bytes, false)
+	// The reserve is a last resort, or a busy responder would make waste faster than compaction frees it.
+	if lacks > 0 && (class == Replacing || class == Freeing && (!tx.patient || !e.compactionHelps(lacks))) {
+		lacks = bytes - e.logRoom(bytes, true)
 	}
-	tx.lacks = bytes - room
-	return false
+	tx.lacks = max(tx.lacks, lacks)
+	return lacks <= 0
 }
 
 // refuse returns the error for a party that is short of a resource, and notes it for the operator.

@@ -46,13 +46,17 @@ func (e *Engine) logRoom(size int64, mayUseReserve bool) int64 {
 // diskFree returns the room that new messages would have after a compaction.
 func (e *Engine) diskFree() int64 { return e.logRoom(0, false) + e.state.ledger.reclaimable() }
 
+// compactionHelps reports whether a pass of the compactor would free so many bytes, and be worth its copying.
+func (e *Engine) compactionHelps(lacks int64) bool {
+	l := &e.state.ledger
+	worthCopying := l.reclaimable() >= lacks && l.waste() > l.live/64 && e.compaction.Error == ""
+	return lacks > 0 && l.reclaimable() > leastPurge && (l.dead >= lacks || worthCopying)
+}
+
 // awaitCompaction is for a transaction that the disk has no room for. It returns a channel that is closed
 // after a pass of the compactor, or nil if there is no hope in that.
 func (e *Engine) awaitCompaction(lacks int64) <-chan struct{} {
-	l := &e.state.ledger
-	worthCopying := l.reclaimable() >= lacks && l.waste() > l.live/64 && e.compaction.Error == ""
-	helps := lacks > 0 && l.reclaimable() > leastPurge && (l.dead >= lacks || worthCopying)
-	if !helps && l.purged && !e.copying { // a copy takes room before it frees any
+	if !e.compactionHelps(lacks) && e.state.ledger.purged && !e.copying { // a copy takes room before it frees any
 		return nil
 	}
 	if e.wanted == nil {

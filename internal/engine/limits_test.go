@@ -95,6 +95,39 @@ func TestTrafficPassesALargeRecordOnASmallDisk(t *testing.T) {
 	}
 }
 
+func TestRepliesDoNotOutrunCompaction(t *testing.T) {
+	const capacity = 1 << 20
+	var disk storetest.Memory
+	disk.SetCapacity(capacity)
+	e := open(t, slowReads{&disk}, Config{})
+	message := strings.Repeat("x", 10_000)
+	fillUp(t, e, refunds, Message{Payload: []byte(message), Durability: Synced}, FromLink)
+	update(t, e, putting(orders, Synced, message))
+	c := e.Cursor(orders, Filter{})
+	for range 100 {
+		held := take(t, c, one)
+		update(t, e, func(tx *Tx) error { return errors.Join(removing(held...)(tx), putting(orders, Synced, message)(tx)) })
+		if size := disk.Size(); size > capacity+capacity/8 {
+			t.Fatalf("the log has %d bytes", size)
+		}
+	}
+}
+
+// slowReads holds compaction up, as a real disk does.
+type slowReads struct{ store.Opener }
+
+func (s slowReads) Open(ctx context.Context) (store.Log, error) {
+	log, err := s.Opener.Open(ctx)
+	return slowLog{log}, err
+}
+
+type slowLog struct{ store.Log }
+
+func (l slowLog) Read(ctx context.Context, seq store.Seq, offset, length int) ([]byte, error) {
+	time.Sleep(time.Millisecond)
+	return l.Log.Read(ctx, seq, offset, length)
+}
+
 func TestAMessageThatCouldNeverBeCopiedIsTooLarge(t *testing.T) {
 	var disk storetest.Memory
 	disk.SetDiskSize(1 << 20)

@@ -39,7 +39,7 @@ var byAccount = policy{
 
 // firstComeFirstServed takes the shares, the headroom and the credit out: all may have what is free.
 func firstComeFirstServed(tx *Tx, u Use) error {
-	if tx.e.state.accounts.total().Memory+tx.taken.Memory+u.Memory > tx.e.config.Memory || u.Disk > 0 && !tx.fitsLog(u.Disk, false) {
+	if tx.e.state.accounts.total().Memory+tx.taken.Memory+u.Memory > tx.e.config.Memory || u.Disk > 0 && !tx.fitsLog(u.Disk, FromSender) {
 		return ErrFull
 	}
 	return nil

@@ -27,6 +27,7 @@ type Tx struct {
 
 	taken, freed Use
 	source       *queue // of the last removal
+	patient      bool   // it is tried again if compaction can make it room
 	overdraws    bool
 	lacks        int64   // bytes of log, for a put that was refused
 	refusal      refusal // the last
@@ -77,9 +78,9 @@ func (e *Engine) run(ctx context.Context, change func(*Tx) error, end func(*Tx) 
 		case <-compacted:
 		case <-timeout:
 			tries = mostTries
-		case <-e.stopped:
 		case <-ctx.Done():
-			return c, err
+			tries = mostTries
+		case <-e.stopped:
 		}
 	}
 }
@@ -92,7 +93,7 @@ func (e *Engine) try(ctx context.Context, change func(*Tx) error, end func(*Tx) 
 	defer e.mu.Unlock()
 	tx := &e.tx
 	defer tx.reset()
-	tx.e, tx.now = e, e.advance()
+	tx.e, tx.now, tx.patient = e, e.advance(), patient
 	err = change(tx)
 	if tx.refusal.err != nil {
 		if tx.refusal.resource == disk {
