@@ -125,6 +125,7 @@ func (l *Local) blame(err error) error {
 // Submit implements [Store].
 func (l *Local) Submit(ctx context.Context, w Work) (Commit, []mqmd.ID, error) {
 	if err := l.d.AwaitRelocated(ctx, w.Sends); err != nil {
+		excuseIfFull(w, err)
 		return nil, nil, err
 	}
 	if err := l.admit(ctx); err != nil {
@@ -142,22 +143,30 @@ func (l *Local) Submit(ctx context.Context, w Work) (Commit, []mqmd.ID, error) {
 		final[i] = tx.Send(s)
 	}
 	commit, err := tx.Submit(ctx)
-	if errors.Is(err, engine.ErrFull) {
-		for _, s := range w.Settlements {
-			s.Reader.(*localReader).excuse()
-		}
-	}
 	if err != nil {
+		excuseIfFull(w, err)
 		return nil, nil, l.blame(err)
 	}
 	for _, s := range w.Settlements {
-		s.Reader.(*localReader).forget(s.Token)
+		s.Reader.(*localReader).forget(s)
 	}
 	ids := make([]mqmd.ID, len(final))
 	for i, id := range final {
 		ids[i] = *id
 	}
 	return commit, ids, nil
+}
+
+// excuseIfFull keeps work that was refused for want of room from counting as its messages' failure.
+func excuseIfFull(w Work, err error) {
+	if !errors.Is(err, engine.ErrFull) {
+		return
+	}
+	for _, s := range w.Settlements {
+		if r, ok := s.Reader.(*localReader); ok {
+			r.excuse()
+		}
+	}
 }
 
 // Browse implements [Store].

@@ -122,11 +122,13 @@ func (r *localReader) settle(tx *dispatch.Tx, s Settlement) bool {
 	return ok
 }
 
-func (r *localReader) forget(t Token) {
+// forget notes a settlement that has taken effect. Returning a message is how a consumer that was refused
+// winds up, so that leaves it excused.
+func (r *localReader) forget(s Settlement) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	delete(r.outstanding, t)
-	r.excused = false
+	delete(r.outstanding, s.Token)
+	r.excused = r.excused && s.Verdict == Return
 }
 
 func (r *localReader) excuse() {
