@@ -54,8 +54,14 @@ func (d *Dispatcher) Receive(ctx context.Context, t Transfer) (Mark, error) {
 		etx.Set(key, engine.Value{Data: data, Durability: engine.Synced})
 		return err
 	})
+	// Engines may share a disk, and a message gives up its room on the other only once it is here. So
+	// a single one, which is what a refused batch comes down to, counts as work that frees room.
+	r := fromSender
+	if len(t.Payloads) == 1 {
+		r = room{class: engine.Freeing}
+	}
 	for _, payload := range t.Payloads {
-		if err := tx.receive(payload); err != nil {
+		if err := tx.receive(payload, r); err != nil {
 			return Mark{}, err
 		}
 	}
@@ -69,7 +75,7 @@ func (d *Dispatcher) Receive(ctx context.Context, t Transfer) (Mark, error) {
 }
 
 // receive puts a message here even if the settings now say elsewhere: the outbox then passes it on.
-func (tx *Tx) receive(payload []byte) error {
+func (tx *Tx) receive(payload []byte, r room) error {
 	d := tx.d
 	m, err := decode(payload)
 	if err != nil {
@@ -77,13 +83,13 @@ func (tx *Tx) receive(payload []byte) error {
 	}
 	pc := pack(transportmap.Plan{Destination: d.settings(m.Destination), Message: m.Message, Returns: m.Returns}, m.extensions)
 	if pc.engine = d.id; m.Passing {
-		tx.forward(pc, fromSender)
+		tx.forward(pc, r)
 		return nil
 	}
 	tx.Do(func(etx *engine.Tx) error {
-		err := d.put(etx, pc, fromSender)
+		err := d.put(etx, pc, r)
 		if errors.Is(err, transportmap.ErrUnknownDestination) || errors.Is(err, transportmap.ErrRefused) { // a temporary queue has ended, or it is too large
-			return tx.undeliverable(&m, m.Destination, causeOf(err), fromSender)(etx)
+			return tx.undeliverable(&m, m.Destination, causeOf(err), r)(etx)
 		}
 		return err
 	})

@@ -1,6 +1,7 @@
 package dispatch
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -51,7 +52,7 @@ type Carry func(context.Context, Transfer) (Mark, error)
 //
 // One batch at a time is in doubt here until the other engine's mark says whether it was accepted.
 func (d *Dispatcher) RunOutbox(ctx context.Context, to EngineID, carry Carry) {
-	c := courier{d: d, to: to, name: outboxGroup(to), carry: carry, resting: map[engine.QueueID]bool{}}
+	c := courier{d: d, to: to, name: outboxGroup(to), carry: carry, resting: map[engine.QueueID]bool{}, sizes: map[engine.QueueID]int{}}
 	pause := time.NewTicker(outboxPause)
 	defer pause.Stop()
 	for misplaced := c.misplaced(); ctx.Err() == nil; {
@@ -60,14 +61,14 @@ func (d *Dispatcher) RunOutbox(ctx context.Context, to EngineID, carry Carry) {
 		for _, name := range names {
 			queues = append(queues, engine.QueueID{Group: c.name, Name: name})
 		}
-		moved, err := c.round(ctx, queues)
+		again, err := c.round(ctx, queues)
 		switch {
 		case err != nil:
 			changed = nil
 			if ctx.Err() == nil {
 				d.alarms.Debug().Err(err).Int("to", int(to)).Msg("cannot pass messages to another engine; trying on")
 			}
-		case moved:
+		case again:
 			changed = alreadyClosed
 		}
 		select {
@@ -75,7 +76,7 @@ func (d *Dispatcher) RunOutbox(ctx context.Context, to EngineID, carry Carry) {
 		case <-changed:
 		case <-pause.C:
 			misplaced = c.misplaced()
-			c.wake()
+			clear(c.resting)
 		}
 	}
 }
@@ -89,15 +90,11 @@ type courier struct {
 	carry Carry
 	last  uint64 // the highest batch number that the other engine is known to have seen
 
-	// resting has the queues whose last batch was refused. They wait while true, and then go on one
-	// message at a time, since a queue with little room may never have enough for a batch.
+	// sizes has the most messages in the next batch of each queue that has had one refused. It starts
+	// at one and doubles, since a queue with little room may never have enough for a whole batch.
+	sizes map[engine.QueueID]int
+	// resting has the queues that wait for the next pause to end, since even one message was refused.
 	resting map[engine.QueueID]bool
-}
-
-func (c *courier) wake() {
-	for id := range c.resting {
-		c.resting[id] = false
-	}
 }
 
 // misplaced returns the queues here whose home has become the other engine.
@@ -110,35 +107,43 @@ func (c *courier) misplaced() (queues []engine.QueueID) {
 	return queues
 }
 
-// round gives each queue one batch.
-func (c *courier) round(ctx context.Context, queues []engine.QueueID) (moved bool, err error) {
+// round gives each queue one batch, and reports whether another round is worth making at once.
+func (c *courier) round(ctx context.Context, queues []engine.QueueID) (again bool, err error) {
 	if err := c.recover(ctx); err != nil {
 		return false, err
 	}
 	for _, id := range queues {
-		quota := transferQuota
-		if waiting, refused := c.resting[id]; waiting {
+		if c.resting[id] {
 			continue
-		} else if refused {
-			quota.Messages = 1
 		}
+		quota := transferQuota
+		quota.Messages = cmp.Or(c.sizes[id], quota.Messages)
 		r, _ := c.d.QueueReader(id, "") // only a selector can be wrong
 		held, err := r.Poll(ctx, quota)
 		if err != nil {
-			return moved, err
+			return again, err
 		}
-		if delete(c.resting, id); len(held) == 0 {
+		delete(c.sizes, id)
+		if len(held) == 0 {
 			continue
 		}
 		accepted, err := c.send(ctx, held)
 		if err != nil {
-			return moved, err
+			return again, err
 		}
-		if moved = moved || accepted; !accepted {
+		switch {
+		case !accepted:
+			c.sizes[id] = 1
+		case len(held) == quota.Messages && quota.Messages < transferQuota.Messages:
+			c.sizes[id] = 2 * quota.Messages
+		}
+		if accepted || len(held) > 1 {
+			again = true
+		} else {
 			c.resting[id] = true
 		}
 	}
-	return moved, nil
+	return again, nil
 }
 
 // recover settles the batch that a crash or an unanswered transfer left in doubt.
