@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/mqgateway/mqgateway/internal/archive"
+	"github.com/mqgateway/mqgateway/internal/dispatch"
 	"github.com/mqgateway/mqgateway/internal/httpapi"
 	"github.com/mqgateway/mqgateway/internal/msgfile"
 	"github.com/mqgateway/mqgateway/jms"
@@ -34,9 +35,9 @@ type archived struct {
 // Export copies messages to a new file, which appears whole or not at all. The path "-" is the
 // output itself.
 func (c Client) Export(ctx context.Context, o Output, choice Choice, path string) error {
-	var count int64
+	var count, damaged int64
 	export := func(w io.Writer) (err error) {
-		if count, err = c.export(ctx, o, choice, w); err != nil {
+		if count, damaged, err = c.export(ctx, o, choice, w); err != nil {
 			return err
 		}
 		return choice.missing(int(count))
@@ -50,27 +51,35 @@ func (c Client) Export(ctx context.Context, o Output, choice Choice, path string
 	if err != nil {
 		return err
 	}
-	return o.result(archived{count}, "Exported %s.", counted(count, "message"))
+	err = o.result(archived{count}, "Exported %s.", counted(count, "message"))
+	if err == nil && damaged > 0 {
+		return ExitPartial.Errorf("damage on disk has left %s empty in the export: browse shows which", counted(damaged, "message"))
+	}
+	return err
 }
 
-func (c Client) export(ctx context.Context, o Output, choice Choice, w io.Writer) (int64, error) {
+func (c Client) export(ctx context.Context, o Output, choice Choice, w io.Writer) (exported, damaged int64, err error) {
 	var count atomic.Int64
 	defer o.progress(ctx, func(context.Context) string { return "Exported " + counted(count.Load(), "message") })()
 	dump, err := c.open(ctx, http.MethodGet, choice.path("export", map[string]string{"limit": choice.limit()}), nil)
 	if err != nil {
-		return 0, err
+		return 0, 0, err
 	}
 	defer dump.Close()
 	for saved, err := range msgfile.Read(io.TeeReader(dump, w)) {
+		var m *jms.Message
 		if err == nil {
-			err = verify(saved)
+			m, err = archive.Message(saved, jms.Link{})
 		}
 		if err != nil {
-			return 0, fmt.Errorf("the export broke off after %s: %w", counted(count.Load(), "message"), err)
+			return 0, 0, fmt.Errorf("the export broke off after %s: %w", counted(count.Load(), "message"), err)
+		}
+		if dispatch.IsDamaged(m) {
+			damaged++
 		}
 		count.Add(1)
 	}
-	return count.Load(), nil
+	return count.Load(), damaged, nil
 }
 
 // verify returns the error that an import would find in a message itself.

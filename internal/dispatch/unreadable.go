@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/mqgateway/mqgateway/internal/engine"
@@ -23,6 +24,13 @@ func unpack(s engine.Stored) (_ Message, readable bool) {
 	return m, err == nil
 }
 
+const unreadableReason = "the stored message is unreadable: "
+
+// IsDamaged reports whether m stands in for a message of which the log could give nothing.
+func IsDamaged(m *jms.Message) bool {
+	return len(m.Body) == 0 && strings.HasPrefix(m.ExceptionReason, unreadableReason)
+}
+
 func standIn(s engine.Stored, id mqmd.ID, cause error) Message {
 	if id.IsZero() {
 		copy(id[:], fmt.Sprint("unreadable ", s.Number))
@@ -30,7 +38,7 @@ func standIn(s engine.Stored, id mqmd.ID, cause error) Message {
 	at := AddressOf(s.Queue)
 	m := &jms.Message{
 		ID: id, Destination: at, Kind: jms.KindBytes, ContentType: jms.KindBytes.ContentType(), Body: s.Payload,
-		ExceptionReason: "the stored message is unreadable: " + cause.Error(),
+		ExceptionReason: unreadableReason + cause.Error(),
 	}
 	o := original{message: m.Clone(), entry: entryStray, address: at}
 	return Message{Message: m, extensions: o.storedWith(m, nil)}
