@@ -34,6 +34,9 @@ func Open(ctx context.Context, c dispatch.Config, logs []store.Opener, closer io
 	}
 	memory, log := cmp.Or(c.Engine.Memory, engine.DefaultMemory), c.Engine.Log
 	c.Engine.Memory = memory / int64(c.Table.Engines())
+	if len(logs) > 1 {
+		c.Engine.Disk = new(engine.SharedDisk)
+	}
 	for i, opener := range logs {
 		c.ID, c.Engine.Store = dispatch.First+dispatch.EngineID(i), opener
 		if len(logs) > 1 {

@@ -31,7 +31,6 @@ func TestRabbitMQ(t *testing.T) {
 	t.Run("expiry comes in", r.expiryComesIn)
 	t.Run("messages survive whole", r.messagesSurviveWhole)
 	t.Run("requests are answered", r.requestsAreAnswered)
-	t.Run("a kill loses nothing", r.killLosesNothing)
 	t.Run("refusals hold up only themselves", r.refusalsHoldUpOnlyThemselves)
 }
 
@@ -100,7 +99,12 @@ func (r rabbitRig) requestsAreAnswered(t *testing.T) {
 	hasBody(t, reply.Body, "12")
 }
 
-func (r rabbitRig) killLosesNothing(t *testing.T) {
+// It has a broker of its own: one that is killed forgets the latest acknowledgements, so other tests'
+// messages would come again.
+func TestRabbitMQLosesNothingWhenKilled(t *testing.T) {
+	t.Parallel()
+	b := rabbitmq.Start(t, "app", "secret", "localhost")
+	r := rabbitRig{b, Start(t, nearConfig(t, b.Address, "virtual_host: localhost, "+login("app", "secret")))}
 	const total = 200
 	before := r.g.link("far").Sent
 	_, err := r.g.Connect().SendNumbers("outgoing@far", 0, total)

@@ -71,6 +71,7 @@ func (e *Engine) shortOf(d demand) (r resource, short bool) {
 func (tx *Tx) admitPut(id QueueID, q *queue, u Use, l Limits) error {
 	e, s := tx.e, tx.e.state
 	d := demand{growth: tx.taken.plus(u), class: l.Class, group: s.accounts.groups[id.Group].held(), alone: q == nil && len(tx.puts) == 0}
+	d.asIfFree = e.excessOfValues()
 	if q != nil {
 		d.party = q.account.Use
 	}
@@ -86,7 +87,7 @@ func (tx *Tx) admitPut(id QueueID, q *queue, u Use, l Limits) error {
 		d.class = Freeing
 	}
 	r, short := tx.shortAfterCredit(d, q)
-	if !short && q != nil && source != nil && source != q {
+	if !short && q != nil && source != nil && source != q && !e.overdrawn() {
 		r, short = e.shortOf(d.inPlaceOf(source, q))
 	}
 	if !short && u.Disk > 0 && !tx.fitsLog(u.Disk, d.class) {
@@ -96,6 +97,20 @@ func (tx *Tx) admitPut(id QueueID, q *queue, u Use, l Limits) error {
 		return tx.refuse(Messages, r, u, "queue "+id.String(), d.party)
 	}
 	return nil
+}
+
+// overdrawn reports whether the engine holds more than a limit allows, as after that has been lowered.
+// No source can fill again then.
+func (e *Engine) overdrawn() bool {
+	return e.state.accounts.total().minus(e.excessOfValues()).Memory > e.config.Memory || e.log.Room() == 0
+}
+
+// excessOfValues returns the memory by which routes and ids intrude on the part that messages always have.
+// They do when the limit has been lowered, or in a store that the first release filled.
+func (e *Engine) excessOfValues() Use {
+	as := &e.state.accounts
+	values := as.total().minus(as.shares[Messages].Use)
+	return Use{Memory: max(0, values.Memory-FairRoom(0, e.config.Memory))}
 }
 
 // shortAfterCredit judges a put by what its transaction adds beyond what it removes.
@@ -116,9 +131,9 @@ func (tx *Tx) shortAfterCredit(d demand, q *queue) (r resource, short bool) {
 // inPlaceOf returns d as if source were empty. Credit lets a backlog pass from one queue to another, but
 // not grow there without end while its source fills again.
 func (d demand) inPlaceOf(source, q *queue) demand {
-	d.asIfFree = source.account.Use
+	d.asIfFree = d.asIfFree.plus(source.account.Use)
 	if source.id.Group == q.id.Group {
-		d.group = d.group.minus(d.asIfFree)
+		d.group = d.group.minus(source.account.Use)
 	}
 	return d
 }
@@ -131,7 +146,7 @@ func (tx *Tx) CheckBacklog(id QueueID) error {
 		return nil
 	}
 	least := Use{Memory: 1, Disk: min(q.account.Disk, 1)}
-	if r, short := tx.e.shortOf(demand{growth: least, party: q.account.Use, group: q.account.parent.Use}); short {
+	if r, short := tx.e.shortOf(demand{growth: least, party: q.account.Use, group: q.account.parent.Use, asIfFree: tx.e.excessOfValues()}); short {
 		return tx.refuse(Messages, r, least, "queue "+id.String(), q.account.Use)
 	}
 	return nil
@@ -200,6 +215,9 @@ func (tx *Tx) refuse(share Share, r resource, wanted Use, party string, held Use
 			return fmt.Errorf("%w: the disk, or the limit set on it, allows a message of about %d bytes", ErrTooLarge, most)
 		}
 		err = fmt.Errorf("%w: the disk, or the limit set on it, leaves no more for %s, with %d bytes already", ErrFull, party, held.Disk)
+	}
+	if held == (Use{}) {
+		err = fmt.Errorf("%w; gateway status shows what holds the room", err)
 	}
 	tx.refusal = refusal{share, r, err}
 	return err

@@ -29,16 +29,21 @@ func (e *Engine) unsynced() int64 {
 	return e.filling.size
 }
 
+// largestRecord returns the size of the largest, if the one that is filling grows by so much.
+func (e *Engine) largestRecord(growth int64) int64 {
+	largest := max(e.state.ledger.largest(), e.filling.size+growth)
+	if e.syncing != nil {
+		return max(largest, e.syncing.size)
+	}
+	return largest
+}
+
 // logRoom returns how many bytes can be appended, by a transaction of some size. It keeps back enough to
 // copy the largest record, since a log that cannot do that can never be compacted.
 func (e *Engine) logRoom(size int64, mayUseReserve bool) int64 {
-	largest := max(e.state.ledger.largest(), e.filling.size+size)
-	if e.syncing != nil {
-		largest = max(largest, e.syncing.size)
-	}
-	room := e.log.Spare() - largest
+	room := e.log.Spare() - e.largestRecord(size) - e.neighboursClaim()
 	if !mayUseReserve {
-		room = min(room, e.log.Room())
+		room = min(room-e.handoverRoom(size), e.log.Room())
 	}
 	return room - e.unsynced()
 }
@@ -100,6 +105,7 @@ func (e *Engine) noteCompaction(s *state, err error) (failing bool) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.copying = false
+	e.publishClaim()
 	if err == nil || e.down != nil || e.state != s {
 		e.compaction = Shortage{}
 		return false

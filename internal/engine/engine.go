@@ -52,6 +52,7 @@ type Config struct {
 	// Memory bounds the index, the values and the payloads that are never logged. An eighth as
 	// much again caches the others. Default 256 MiB.
 	Memory int64
+	Disk   *SharedDisk
 	// Owner says whom a value counts against. If it is nil, all count among the messages.
 	Owner func(k Key, data []byte) Owner
 	// Slack is how far the log may outgrow twice its live data before it is compacted. Default 64 MiB.
@@ -82,6 +83,7 @@ type Engine struct {
 	tx       Tx // reused, since only one runs at a time
 	watchers watchers
 	syncs    Syncs
+	claim    int64 // its part of what the shared disk has as claimed
 	refusals [shares][resources]Refusals
 
 	compaction Shortage      // why it fails; zero while it works

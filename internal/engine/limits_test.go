@@ -63,6 +63,38 @@ func TestAShortageEndsWithItsRefusals(t *testing.T) {
 	}
 }
 
+func TestOverALoweredLimitValuesLeaveRoomAndMessagesMove(t *testing.T) {
+	var disk storetest.Memory
+	e := open(t, &disk, Config{Owner: routesOwner})
+	update(t, e, func(tx *Tx) error {
+		for i := range 1000 {
+			tx.Set(Key(fmt.Sprint("route/", i)), Value{Durability: Synced})
+		}
+		return nil
+	})
+	disk.Crash()
+	e = open(t, &disk, Config{Owner: routesOwner, Memory: 50_000})
+	update(t, e, putting(orders, Synced, slices.Repeat([]string{"m"}, 20)...))
+	disk.Crash()
+	e = open(t, &disk, Config{Owner: routesOwner, Memory: 1000})
+	for _, h := range take(t, e.Cursor(orders, Filter{}), plenty) {
+		update(t, e, func(tx *Tx) error { return errors.Join(tx.Remove(h.Hold), putting(refunds, Synced, "m")(tx)) })
+	}
+}
+
+func TestEnginesOnOneDiskLeaveEachOtherRoomToCompact(t *testing.T) {
+	var shared SharedDisk
+	var disk storetest.Memory
+	disk.SetDiskSize(1 << 20)
+	neighbour := open(t, new(storetest.Memory), Config{Disk: &shared})
+	update(t, neighbour, putting(orders, Synced, strings.Repeat("x", 400<<10)))
+	e := open(t, &disk, Config{Disk: &shared})
+	fillUp(t, e, orders, Message{Payload: make([]byte, 10_000), Durability: Synced}, FromSender)
+	if spare := e.log.Spare(); spare < 400<<10 {
+		t.Errorf("%d bytes are left for the neighbour's copy", spare)
+	}
+}
+
 func TestARemovalMakesRoomOnItsOwnQueue(t *testing.T) {
 	e := open(t, new(storetest.Memory), Config{})
 	update(t, e, putting(orders, Synced, "old"))

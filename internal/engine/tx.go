@@ -107,7 +107,9 @@ func (e *Engine) try(ctx context.Context, change func(*Tx) error, end func(*Tx) 
 	if err != nil {
 		return Commit{}, nil, err
 	}
-	return end(tx), nil, nil
+	c := end(tx)
+	e.publishClaim()
+	return c, nil, nil
 }
 
 func (tx *Tx) reset() {

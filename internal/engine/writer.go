@@ -62,6 +62,7 @@ func (e *Engine) writeRecord(ctx context.Context) error {
 	e.syncs.add(took)
 	e.state.synced(b, seq, e.advance())
 	e.syncing = nil
+	e.publishClaim()
 	b.finish(nil)
 	if e.wantsCompaction() || e.wantsPurge() {
 		e.compact.raise()

@@ -66,7 +66,7 @@ const unlimited = math.MaxInt64 / 2
 
 // roomsOn returns those of a disk or an account, which takes no more once it is full.
 func roomsOn(capacity, free int64) rooms {
-	forRemovals := reserve(capacity) / 4
+	forRemovals := max(reserve(capacity)/4, min(reserve(capacity), maxBallast/2)) // a purge may rewrite a block
 	return rooms{max(0, free-reserve(capacity)), max(0, free-forRemovals), (capacity - forRemovals) / 2}
 }
 
