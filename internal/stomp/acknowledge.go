@@ -106,6 +106,7 @@ type outstanding struct {
 type window struct {
 	messages list.List
 	bytes    int
+	largest  int // of the bodies that it has had, and at least 1 after the first
 	claimed  int
 	inHand   int // claimed by the frame in hand; they keep their room, or the next could overtake a NACKed one
 	retired  bool
@@ -140,6 +141,7 @@ func (u *unacked) add(sub *subscription, d *broker.Delivery) string {
 	u.byID[id] = append(u.byID[id], o)
 	o.place = sub.window.messages.PushBack(o)
 	sub.window.bytes += o.size
+	sub.window.largest = max(sub.window.largest, o.size, 1)
 	d.Message = nil // the client has it from now on
 	return o.ack
 }
@@ -173,7 +175,11 @@ func (sub *subscription) free() int {
 	case w.bytes >= sub.windowSize || w.inHand > 0:
 		return 0
 	}
-	return min(free, 1) // the next message may fill the window
+	// Messages that are taken together share a sync, so it guesses how many fit by the largest so far.
+	if w.largest == 0 {
+		return min(free, 1)
+	}
+	return min(free, 1+(sub.windowSize-w.bytes-1)/w.largest)
 }
 
 // claim returns the messages that an ACK or NACK covers, or nil. They leave their window with the
