@@ -71,7 +71,7 @@ func (r rabbitRig) messagesSurviveWhole(t *testing.T) {
 			"qty", "3", "note", "a:b\nc\\", "CC", "boss", "property-types", "qty=i4", "body-kind", "map", "body-types", "n=i2",
 		}
 		check(t, sendTo(r.g.STOMP, "outgoing@far", `{"n":1}`, append(whole, "prop-expiration", "12/27")...))
-		testenv.Eventually(t, "it is back", func() bool { return r.g.Depth("in") == 1 })
+		testenv.Eventually(t, "it is back", func() bool { return len(r.g.shown("in")) == 1 }) // the depth counts it before its sync
 		if got := r.g.shown("in")[0].Properties; len(got) != 4 || string(got["expiration"]) != `"12/27"` {
 			t.Errorf("its properties are %s", got)
 		}
