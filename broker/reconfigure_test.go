@@ -116,7 +116,8 @@ func TestAConsumerOfALeftoverGoesOnToTheAliasTarget(t *testing.T) {
 		choosy, all := b.consume(orders, broker.WithSelector("JMSCorrelationID = 'c'")), b.consume(orders)
 		for i, c := range []*broker.Consumer{choosy, all, all} {
 			d, want := b.receive(c), []string{"chosen", "old", "new"}[i]
-			if b.check(d.Ack(b.ctx())); string(d.Body) != want {
+			b.check(d.Ack(b.ctx()))
+			if string(d.Body) != want {
 				t.Fatalf("got %s, want %s", d.Body, want)
 			}
 		}

@@ -33,7 +33,8 @@ func TestAQueueOnAnotherNodeIsNotStrandedByAnAlias(t *testing.T) {
 	c := a.consume(second)
 	for _, want := range []string{"old", "new"} {
 		d := a.receive(c)
-		if r.check(d.Ack(r.ctx())); string(d.Body) != want {
+		r.check(d.Ack(r.ctx()))
+		if string(d.Body) != want {
 			t.Errorf("got %s, want %s", d.Body, want)
 		}
 	}

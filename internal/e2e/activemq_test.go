@@ -82,7 +82,8 @@ foreign_buses:
 		"ObjectMessage null 1200", "ObjectMessage null unreadable", "StreamMessage null 1200",
 		`TextMessage map {"n":1}`, "TextMessage null é", "TextMessage stream [1]",
 	}
-	if slices.Sort(got); !slices.Equal(got, want) {
+	slices.Sort(got)
+	if !slices.Equal(got, want) {
 		t.Errorf("a JMS application gets %q", got)
 	}
 }

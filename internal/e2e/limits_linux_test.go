@@ -15,8 +15,6 @@ import (
 	"testing"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/mqgateway/mqgateway/internal/testenv"
 	"github.com/mqgateway/mqgateway/mqsim"
 )
@@ -89,11 +87,7 @@ func startLimitSoak(t *testing.T, limits soakLimits) *limitSoak {
 	}
 	diskLimit := k.disk
 	if k.realDisk {
-		if err := unix.Mount("tmpfs", k.data, "tmpfs", 0, fmt.Sprint("size=", k.disk)); err != nil {
-			testenv.Missing(t, "the right to mount a tmpfs: "+err.Error())
-		}
-		t.Cleanup(func() { check(t, unix.Unmount(k.data, unix.MNT_DETACH)) })
-		diskLimit = 0
+		k.data, diskLimit = testenv.SmallDisk(t, k.disk), 0
 	}
 	k.config = WriteConfig(t, fmt.Sprintf(limitSoakConfig, k.data, k.memory, diskLimit, k.dedupeWindow, linkTo(k.qm)))
 	k.gateway.Store(Start(t, k.config))

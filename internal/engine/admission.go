@@ -39,7 +39,7 @@ type demand struct {
 	class        Class
 	party, group Use  // what they held before it
 	alone        bool // it is for the only message of its queue, which may have all that is free
-	asIfFree     Use
+	asIfFree     Use  // what is in use, but does not count against it
 }
 
 // shortOf returns the resource that has no room for d.
@@ -76,7 +76,7 @@ func (tx *Tx) admitPut(id QueueID, q *queue, u Use, l Limits) error {
 		d.party = q.account.Use
 	}
 	source := tx.source
-	switch most := e.config.Memory - e.config.Memory/senderLeaves; {
+	switch most := FairRoom(0, e.config.Memory); {
 	case l.Class == Forced:
 		return nil
 	case l.Class == Replacing:

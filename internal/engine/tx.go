@@ -58,7 +58,7 @@ type Release struct {
 }
 
 // Update runs change and, if it returns nil, commits what it did. Transactions take effect in the
-// order of their calls. ctx bounds the wait for room in the record that is filling. If the log has no room
+// order of their calls. ctx bounds the wait for room in the record that is filling. If the log lacks room
 // that compaction could make, Update waits a little for that and runs change again.
 func (e *Engine) Update(ctx context.Context, change func(*Tx) error) (Commit, error) {
 	return e.run(ctx, change, (*Tx).commit)
